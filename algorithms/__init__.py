@@ -1,0 +1,1 @@
+"""Features, classifiers and voting schemes. Each subpackage lists its own in PLUGINS."""

@@ -1,0 +1,1 @@
+"""Corpus readers and generators. Each subpackage lists its own in PLUGINS."""

@@ -1,0 +1,12 @@
+"""Readers for public corpora, in their publishers' own layouts."""
+
+PLUGINS = {
+    "dataset": {
+        "cmu": "cmu:Cmu",
+        "aalto": "aalto:Aalto",
+        "sapimouse": "sapimouse:SapiMouse",
+        "balabit": "balabit:Balabit",
+        "kmt": "kmt:Kmt",
+        "sea": "sea:Sea",
+    }
+}

@@ -1,0 +1,1 @@
+"""The data that flows through the loop: corpora, samples, trials and outcomes."""

@@ -1,0 +1,107 @@
+"""The two shapes that features take, and the array types used throughout."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from samehand.errors import unknown
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Rng = np.random.Generator
+
+
+def stable_hash(text: str) -> int:
+    """A 63-bit hash that is the same in every process, unlike hash()."""
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) >> 1
+
+
+def named_rng(seed: int, name: str) -> Rng:
+    """A generator that depends on a name, so the order of jobs cannot change a result."""
+    return np.random.default_rng([seed, stable_hash(name)])
+
+
+def offsets_of(sizes: ArrayLike) -> Ints:
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Groups of any size: group i is values[offsets[i]:offsets[i + 1]]."""
+
+    values: NDArray[Any]
+    offsets: Ints
+
+    @classmethod
+    def by(cls, values: NDArray[Any], group: Ints, groups: int) -> "Rows":
+        """From values and the ascending number of the group that each is in."""
+        return cls(values, np.searchsorted(group, np.arange(groups + 1, dtype=group.dtype)))
+
+    @classmethod
+    def of(cls, groups: Iterable[NDArray[Any]]) -> "Rows":
+        parts = list(groups)
+        values = np.concatenate(parts) if parts else np.empty(0, np.int64)
+        return cls(values, offsets_of([len(part) for part in parts]))
+
+    @classmethod
+    def singles(cls, values: NDArray[Any]) -> "Rows":
+        return cls(values, np.arange(len(values) + 1))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> NDArray[Any]:
+        return self.values[self.offsets[index] : self.offsets[index + 1]]
+
+    def __iter__(self) -> Any:
+        return (self[index] for index in range(len(self)))
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def group(self) -> Ints:
+        """The group of each value."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    def take(self, groups: Ints) -> "Rows":
+        starts = self.offsets[groups]
+        sizes = self.offsets[groups + 1] - starts
+        offsets = offsets_of(sizes)
+        positions = np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+        return Rows(self.values[positions], offsets)
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """One row per sample, NaN where a feature is undefined.
+
+    Columns named `speed[0]`, `speed[1]`, ... form the feature `speed`. `numbers` gives each
+    column's published number where that is not its position.
+    """
+
+    values: Floats
+    names: tuple[str, ...]
+    numbers: tuple[int, ...] = ()
+
+    def choose(self, features: Sequence[str]) -> tuple[str, ...]:
+        """The columns that names, numbers and ranges such as `70-82` stand for."""
+        by_label: dict[str, list[str]] = {}
+        for number, name in zip(self.numbers or range(len(self.names)), self.names, strict=True):
+            for label in {str(number), name.lower(), name.lower().partition("[")[0]}:
+                by_label.setdefault(label, []).append(name)
+        chosen: list[str] = []
+        for feature in features:
+            first, _, last = feature.partition("-")
+            is_range = first.isdecimal() and last.isdecimal() and int(first) <= int(last)
+            for label in map(str, range(int(first), int(last) + 1)) if is_range else [feature]:
+                if label.lower() not in by_label:
+                    raise unknown("feature", label, dict.fromkeys(map(str.lower, self.names)))
+                chosen += by_label[label.lower()]
+        return tuple(dict.fromkeys(chosen))

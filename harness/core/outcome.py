@@ -1,0 +1,85 @@
+"""What the loop keeps of a system's trials. Every metric and figure is computed from this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from samehand.core.arrays import Bools, Floats, Ints
+
+UNDECIDED = -1
+
+
+def _empty(dtype: type) -> Any:
+    return field(default_factory=lambda: np.empty(0, dtype))
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """People are positions in Corpus.people, or -1 where they are not named."""
+
+    # Exact numbers of trials by [claimed person, true grade, decided level]. All zero when there
+    # was no threshold. With two levels, 0 is impostor or rejected and 1 is genuine or accepted.
+    counts: Ints
+
+    # One entry per kept trial: all of them, or past a limit one in `thinning` of the impostors'.
+    score: Floats = _empty(np.float64)  # NaN abstains
+    claim: Ints = _empty(np.int32)
+    owner: Ints = _empty(np.int32)  # who made the probe
+    probe: Ints = _empty(np.int32)  # the probe's first sample
+    grade: Ints = _empty(np.int8)
+    level: Ints = _empty(np.int8)  # the number of thresholds reached, or UNDECIDED
+
+    # One entry per ranked probe. An abstention on the true profile has better = rivals + 1.
+    ranked_owner: Ints = _empty(np.int32)
+    better: Ints = _empty(np.int32)
+    tied: Ints = _empty(np.int32)
+    rivals: Ints = _empty(np.int32)
+
+    thresholds: Floats = _empty(np.float64)  # those of each fold in turn
+    tags: dict[str, Floats] = field(default_factory=dict)  # the protocol's, per kept trial
+    trials: int = 0
+    abstained: int = 0
+    seconds: float = 0.0
+    thinning: int = 1
+
+    @property
+    def people(self) -> int:
+        return int(self.counts.shape[0])
+
+    @property
+    def levels(self) -> int:
+        return int(self.counts.shape[1])
+
+    @cached_property
+    def genuine(self) -> Bools:
+        """Trials graded above the middle. A middle grade is neither genuine nor impostor."""
+        return 2 * self.grade > self.levels - 1
+
+    @cached_property
+    def impostor(self) -> Bools:
+        return 2 * self.grade < self.levels - 1
+
+    @cached_property
+    def accepted(self) -> Bools:
+        return self.level >= self.levels // 2
+
+    @classmethod
+    def join(cls, parts: Sequence["Outcome"]) -> "Outcome":
+        """The trials of several blocks or folds as one outcome."""
+        joined: dict[str, Any] = {}
+        for name in (entry.name for entry in fields(cls)):
+            values = [getattr(part, name) for part in parts]
+            if name == "tags":
+                tagged = [tags for tags in values if tags]
+                names = tagged[0] if tagged else ()
+                joined[name] = {tag: np.concatenate([t[tag] for t in tagged]) for tag in names}
+            elif name == "thinning":
+                joined[name] = max(values)
+            elif name == "counts" or np.isscalar(values[0]):
+                joined[name] = sum(values)
+            else:
+                joined[name] = np.concatenate(values)
+        return cls(**joined)

@@ -1,0 +1,134 @@
+"""What an algorithm is given: unlabelled samples, and the enrolment that labels some of them."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+
+from samehand.core.arrays import Bools, Floats, Ints, Rows, Vectors, named_rng
+from samehand.core.corpus import Recordings
+from samehand.errors import NotApplicable
+from samehand.plugins.interfaces import Algorithm, Model, View
+
+HELD_OUT_SHARE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """A sequence of items, each one sample or several pooled. They carry no labels."""
+
+    recordings: Recordings
+    members: Rows
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def take(self, which: Ints | Bools) -> "Samples":
+        return Samples(self.recordings, self.members.take(np.arange(len(self))[which]))
+
+    def pooled(self, group: Ints, groups: int) -> "Samples":
+        """One item per group, from the ascending group number of each item."""
+        members = Rows.by(self.members.values, np.repeat(group, self.members.sizes), groups)
+        return Samples(self.recordings, members)
+
+    def rows(self, view: str | View) -> Rows:
+        """Each item's rows (clicks, keystrokes, pages), joined over the samples that it pools."""
+        rows = cast(Rows, self.recordings.view(view)).take(self.members.values)
+        return Rows(rows.values, rows.offsets[self.members.offsets])
+
+    def vectors(self, view: str | View, columns: Sequence[str] | None = None) -> Floats:
+        """Each item's vector, averaged over the samples that it pools. NaN where undefined."""
+        vectors = self.recordings.view(view)
+        if not isinstance(vectors, Vectors):
+            raise NotApplicable(f"the view {view} does not give one vector per sample")
+        values = vectors.values[self.members.values]
+        if columns is not None and tuple(columns) != vectors.names:
+            position = {name: index for index, name in enumerate(vectors.names)}
+            padded = np.column_stack([values, np.full(len(values), np.nan)])
+            values = padded[:, [position.get(name, -1) for name in columns]]
+        if (self.members.sizes == 1).all():
+            return values
+        starts, known = self.members.offsets[:-1], ~np.isnan(values)
+        filled = self.members.sizes > 0
+        means = np.full((len(self), values.shape[1]), np.nan)
+        with np.errstate(invalid="ignore"):
+            sums = np.add.reduceat(np.where(known, values, 0), starts[filled])
+            means[filled] = sums / np.add.reduceat(known, starts[filled], dtype=float)
+        return means
+
+
+@dataclass(frozen=True, eq=False)
+class Graded:
+    """Trials with known truth to learn from: probe i claims profile claims[i]."""
+
+    probes: Samples
+    claims: Ints
+    grades: Ints
+    levels: int
+
+
+@dataclass(frozen=True, eq=False)
+class Enrolment:
+    """Samples of `profiles` people, sorted by profile (`users`) and then by time.
+
+    `background` holds other people, who are neither enrolled nor tested.
+    """
+
+    samples: Samples
+    users: Ints
+    sessions: Ints
+    profiles: int
+    background: "Enrolment | None" = None
+    graded: Graded | None = None
+    seed: int = 0
+
+    def fit(self, algorithm: Algorithm) -> Model:
+        """The algorithm's model, seeded by its name and shared by all who ask for it."""
+        return self.timed_fit(algorithm)[0]
+
+    def timed_fit(self, algorithm: Algorithm) -> tuple[Model, float]:
+        def fit() -> tuple[Model, float]:
+            start = time.perf_counter()
+            model = algorithm.fit(self, named_rng(self.seed, repr(algorithm)))
+            return model, time.perf_counter() - start
+
+        return self.samples.recordings.fits.get((algorithm, self._identity), fit)
+
+    def take(self, which: Bools) -> "Enrolment":
+        """The same profiles with fewer samples."""
+        kept = self.samples.take(which)
+        return replace(self, samples=kept, users=self.users[which], sessions=self.sessions[which])
+
+    def hold_out(self, share: float = HELD_OUT_SHARE) -> "tuple[Enrolment, Enrolment]":
+        """The earlier samples to fit on, and the latest ones to score out of sample."""
+        late = latest(self.users, self.sessions, share)
+        return self.take(~late), self.take(late)
+
+    @cached_property
+    def _identity(self) -> tuple[object, ...]:
+        arrays = [self.samples.members.values, self.samples.members.offsets, self.users]
+        if self.graded:
+            arrays += [self.graded.probes.members.values, self.graded.claims, self.graded.grades]
+        digests = [hashlib.sha256(array.astype(np.int64).data).digest() for array in arrays]
+        return (*digests, self.profiles, self.seed, self.background and self.background._identity)
+
+
+def latest(users: Ints, sessions: Ints, share: float) -> Bools:
+    """Marks about `share` of each person's samples: last sessions, or the end of their only one.
+
+    The input is sorted by person and time. Everyone keeps at least one unmarked sample.
+    """
+    starts_person = np.diff(users, prepend=-2) != 0
+    person = np.cumsum(starts_person) - 1
+    first = np.flatnonzero(starts_person)
+    last = np.append(first[1:], len(users))[: len(first)] - 1
+    session = np.cumsum(starts_person | (np.diff(sessions, prepend=-1) != 0))
+    several = (session[last] > session[first])[person]
+    unit = np.where(several, session, np.arange(len(users)))
+    position, count = unit - unit[first][person], (unit[last] - unit[first] + 1)[person]
+    marked = np.minimum(np.maximum(np.floor(count * share + 1e-9), 1), count - 1)
+    return np.asarray(position >= count - marked)

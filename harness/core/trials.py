@@ -1,0 +1,65 @@
+"""What a protocol decides: which samples enrol, and which are tried against whom."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from samehand.core.arrays import Floats, Ints, Rows, offsets_of
+
+if TYPE_CHECKING:
+    from samehand.core.outcome import Outcome
+
+EVERYONE = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Probes, each a group of samples, set against one claimed person or against EVERYONE enrolled.
+
+    The truth of a trial is the grade that the corpus lists for its first sample, or else whether
+    that sample's maker is the claimed person. `tags` are values per probe, passed on to metrics.
+    """
+
+    probes: Rows
+    claims: Ints
+    tags: Mapping[str, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, probes: Rows | Ints, claims: Ints | int = EVERYONE) -> "Trials":
+        groups = probes if isinstance(probes, Rows) else Rows.singles(probes)
+        return cls(groups, np.broadcast_to(claims, len(groups)).astype(np.int32))
+
+    def __len__(self) -> int:
+        return len(self.probes)
+
+    def __add__(self, other: "Trials") -> "Trials":
+        values = np.concatenate([self.probes.values, other.probes.values])
+        offsets = offsets_of(np.concatenate([self.probes.sizes, other.probes.sizes]))
+        tags = {name: np.concatenate([tag, other.tags[name]]) for name, tag in self.tags.items()}
+        return Trials(Rows(values, offsets), np.concatenate([self.claims, other.claims]), tags)
+
+    def take(self, which: Ints) -> "Trials":
+        tags = {name: tag[which] for name, tag in self.tags.items()}
+        return Trials(self.probes.take(which), self.claims[which], tags)
+
+    @property
+    def first_samples(self) -> Ints:
+        return self.probes.values[self.probes.offsets[:-1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One fit and its trials. Samples are rows of Corpus.samples."""
+
+    name: str
+    enrol: Ints
+    test: Trials
+    dev: "Fold | None" = None  # its trials set the thresholds
+    background: Ints | None = None  # samples of people who are neither enrolled nor tested
+    graded: Trials | None = None  # trials whose truth the algorithm may learn from
+    rates: bool = True  # whether the trials count towards FAR, EER and the like
+    ranks: bool = True  # whether enrolled people's probes against EVERYONE count towards ranks
+    enrol_as: Ints | None = None  # whose profile each sample joins, if not its maker's
+    then: "Callable[[Outcome], Fold | None] | None" = None  # a fold that follows from the decisions

@@ -1,0 +1,24 @@
+"""Errors whose message is meant for the user."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The command line prints the message and exits 2."""
+
+
+class CorpusAbsent(InputError):
+    """A public corpus is not on this machine. The message says how to get it."""
+
+
+class NotApplicable(InputError):
+    """A plugin cannot work on this data. The message says what it needs."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a misspelt name, with the near miss or else the choices."""
+    choices = sorted(known)
+    near = get_close_matches(name.lower(), choices, n=1)
+    hint = f"Did you mean '{near[0]}'?" if near else f"Choose from: {', '.join(choices) or 'none'}."
+    return InputError(f"Unknown {what} '{name}'. {hint}")

@@ -1,0 +1,1 @@
+"""The loop, and the jobs, suites and stored results around it."""

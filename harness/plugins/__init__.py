@@ -1,0 +1,1 @@
+"""Plugin interfaces, and how plugins are named, found and checked."""

@@ -1,0 +1,121 @@
+"""A base for algorithms that work on one vector per sample."""
+
+import typing
+from dataclasses import dataclass
+
+import numpy as np
+
+from samehand.core.arrays import Floats, Ints, Rng, Vectors
+from samehand.core.samples import Enrolment, Samples
+from samehand.errors import NotApplicable
+from samehand.plugins.interfaces import Algorithm
+
+# `auto` takes the first view that applies from each group. Pages and browser variables are a last
+# resort: a user agent tells machines apart, not people.
+AUTO_VIEWS = (("features",), ("timings", "keyboard"), ("mouse",))
+LAST_RESORT_VIEWS = (("pages", "browser"),)
+
+
+class Scorer(typing.Protocol):
+    def score(self, x: Floats, claims: Ints) -> Floats:
+        """A matrix of the rows of x by claimed users. It may also have a `threshold`."""
+
+
+@dataclass(frozen=True)
+class Classifier(Algorithm):
+    """Chooses features, standardises them, fills gaps, and abstains where a sample has none."""
+
+    view: tuple[str, ...] = ("auto",)
+    features: tuple[str, ...] = ()
+    standardise: bool = True
+
+    def train(self, x: Floats, users: Ints, rng: Rng) -> Scorer:
+        """x has no NaN. `users` ascends from 0 with no gaps; each user's rows are in time order."""
+        raise NotImplementedError
+
+    def fit(self, enrolment: Enrolment, rng: Rng) -> "FittedClassifier":
+        columns = self._columns(enrolment.samples)
+        x = _matrix(enrolment.samples, columns)
+        known = np.isfinite(x)
+        used, present = known.any(axis=0), known.any(axis=1)
+        if not used.any():
+            raise NotApplicable("no enrolment sample has the features that it needs")
+        x, known = x[present][:, used], known[present][:, used]
+        mean = x.mean(axis=0, where=known)
+        x = np.where(known, x, mean)
+        spread = np.sqrt(((x - mean) ** 2).sum(axis=0) / known.sum(axis=0))
+        # A constant column's spread is rounding noise, which must not be blown up.
+        spread[spread <= 1e-12 * np.abs(mean)] = 1
+        centre, scale = (mean, spread) if self.standardise else (0 * mean, np.ones_like(mean))
+        trained, users = np.unique(enrolment.users[present], return_inverse=True)
+        position = np.full(enrolment.profiles, -1)
+        position[trained] = np.arange(len(trained))
+        scorer = self.train(np.ascontiguousarray((x - centre) / scale), users, rng)
+        return FittedClassifier(scorer, columns, used, mean, centre, scale, position)
+
+    def _columns(self, samples: Samples) -> dict[str, tuple[str, ...]]:
+        views = list(self.view)
+        if views == ["auto"]:
+            views = _applicable(samples, AUTO_VIEWS) or _applicable(samples, LAST_RESORT_VIEWS)
+        if not views:
+            raise NotApplicable("the data has nothing that makes a vector per sample")
+        if self.features and len(views) > 1:
+            raise NotApplicable(f"`features` needs one view: add view={' or view='.join(views)}")
+        columns = {}
+        for view in views:
+            vectors = samples.recordings.view(view)
+            if not isinstance(vectors, Vectors):
+                raise NotApplicable(f"the view {view} does not give one vector per sample")
+            columns[view] = vectors.choose(self.features) if self.features else vectors.names
+        return columns
+
+
+@dataclass(frozen=True, eq=False)
+class FittedClassifier:
+    scorer: Scorer
+    columns: dict[str, tuple[str, ...]]
+    used: np.ndarray[typing.Any, typing.Any]
+    mean: Floats
+    centre: Floats
+    scale: Floats
+    position: Ints  # each profile's number in training, or -1 if it had no features
+
+    @property
+    def threshold(self) -> float | None:
+        return getattr(self.scorer, "threshold", None)
+
+    def score(self, probes: Samples, claims: Ints) -> Floats:
+        x = _matrix(probes, self.columns)[:, self.used]
+        known = np.isfinite(x)
+        present, trained = known.any(axis=1), self.position[claims] >= 0
+        x = np.ascontiguousarray((np.where(known, x, self.mean) - self.centre) / self.scale)
+        if present.all() and trained.all():
+            return self.scorer.score(x, self.position[claims])
+        scores = np.full((len(probes), len(claims)), np.nan)
+        if present.any() and trained.any():
+            answered = self.scorer.score(x[present], self.position[claims][trained])
+            scores[np.ix_(present, trained)] = answered
+        return scores
+
+
+def _applicable(samples: Samples, groups: tuple[tuple[str, ...], ...]) -> list[str]:
+    found = []
+    for group in groups:
+        for view in group:
+            try:
+                samples.recordings.view(view)
+            except NotApplicable:
+                continue
+            found.append(view)
+            break
+    return found
+
+
+def _matrix(samples: Samples, columns: dict[str, tuple[str, ...]]) -> Floats:
+    def block(view: str, names: tuple[str, ...]) -> Floats:
+        try:
+            return samples.vectors(view, names)
+        except NotApplicable:  # new recordings may lack a whole modality
+            return np.full((len(samples), len(names)), np.nan)
+
+    return np.hstack([block(view, names) for view, names in columns.items()], dtype=np.float64)

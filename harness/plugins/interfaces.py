@@ -1,0 +1,129 @@
+"""The kinds of plugin. Each is a frozen dataclass whose fields are its parameters."""
+
+from __future__ import annotations
+
+import typing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    from samehand.core.arrays import Bools, Floats, Ints, Rng
+    from samehand.core.corpus import Corpus, Recordings
+    from samehand.core.outcome import Outcome
+    from samehand.core.samples import Enrolment, Samples
+    from samehand.core.trials import Fold
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """Parameters are int, float, bool, str, Literal or tuples of those. The docstring's first line
+    is shown by `samehand list`. Any method may raise NotApplicable to say what it lacks."""
+
+    kind: ClassVar[str]
+
+
+class Model(typing.Protocol):
+    """A fitted algorithm. One with a vote of its own also has a `threshold`: a number, or one
+    number between each two grades."""
+
+    def score(self, probes: Samples, claims: Ints) -> Floats:
+        """A matrix of probes by claimed profiles. Higher is more legitimate; NaN abstains."""
+
+
+@dataclass(frozen=True)
+class Algorithm(Plugin):
+    kind = "algorithm"
+    # Whether `compare` tries it when no system is named.
+    compared_by_default: ClassVar[bool] = False
+
+    def fit(self, enrolment: Enrolment, rng: Rng) -> Model:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class View(Plugin):
+    kind = "view"
+
+    def compute(self, recordings: Recordings) -> Any:
+        """Vectors or Rows for every sample, each made from that sample's recordings alone."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Ballots:
+    """The members' answers on trials, one row per trial and one column per member."""
+
+    scores: Floats  # NaN where a member abstains
+    votes: Floats  # 1 accepts, 0 rejects, NaN abstains
+    claims: Ints
+    profiles: int
+
+
+class Combiner(typing.Protocol):
+    """A fitted voter. Like a model, it may have a `threshold`."""
+
+    def combine(self, ballots: Ballots) -> Floats:
+        """One score per trial."""
+
+
+@dataclass(frozen=True)
+class Voter(Plugin):
+    kind = "voter"
+
+    def fit(self, ballots: Ballots, genuine: Bools, rng: Rng) -> Combiner:
+        """Learns from trials on samples that the members were not fitted on."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a public corpus comes from. Downloads map addresses to `algorithm:digest`, or to ''."""
+
+    credit: str
+    terms: str
+    page: str
+    downloads: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Dataset(Plugin):
+    kind = "dataset"
+    source: ClassVar[Source | None] = None
+
+    def files(self, root: Path) -> list[Path] | None:
+        """Every file that `load` reads, so that a stored result can be reused without loading.
+
+        None means unknown: the data is then loaded and compared each time. Raises CorpusAbsent
+        if a public corpus is not under `root`, the data folder.
+        """
+        return None
+
+    def load(self, root: Path, seed: int) -> Corpus:
+        raise NotImplementedError
+
+    def stand_in(self) -> str | None:
+        """The spec of the synthetic dataset that is used when this one is absent."""
+        return None
+
+
+@dataclass(frozen=True)
+class Protocol(Plugin):
+    kind = "protocol"
+
+    def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
+        raise NotImplementedError
+
+    def caveats(self, corpus: Corpus) -> list[str]:
+        """What a reader of the results must know: who was left out, what flatters."""
+        return []
+
+
+@dataclass(frozen=True)
+class Metric(Plugin):
+    kind = "metric"
+    lower_is_better: ClassVar[bool] = True
+
+    def measure(self, outcome: Outcome) -> float | None:
+        """None when the outcome lacks the trials that this metric needs."""
+        raise NotImplementedError

@@ -1,0 +1,77 @@
+"""Finds plugins by name: built in, installed through an entry point, or in a .py file."""
+
+import pkgutil
+from dataclasses import fields
+from functools import cache
+from importlib import import_module
+from inspect import get_annotations
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from samehand.errors import InputError, unknown
+from samehand.plugins import specs
+from samehand.plugins.files import plugin_in_file
+from samehand.plugins.interfaces import Plugin
+
+P = TypeVar("P", bound=Plugin)
+
+
+@cache
+def _built_in() -> dict[str, dict[str, str]]:
+    """Reads each package's PLUGINS table, which names modules without importing them."""
+    packages = ["samehand.protocols", "samehand.metrics"]
+    for parent in ("samehand.algorithms", "samehand.datasets"):
+        found = pkgutil.iter_modules(import_module(parent).__path__, f"{parent}.")
+        packages += [module.name for module in found if module.ispkg]
+    index: dict[str, dict[str, str]] = {}
+    for package in packages:
+        for kind, plugins in getattr(import_module(package), "PLUGINS", {}).items():
+            targets = {name: f"{package}.{target}" for name, target in plugins.items()}
+            index.setdefault(kind, {}).update(targets)
+    return index
+
+
+def _installed(kind: str) -> dict[str, str]:
+    from importlib.metadata import entry_points  # slow, and most commands need only built-ins
+
+    return {point.name: point.value for point in entry_points(group=f"samehand.{kind}s")}
+
+
+def names(kind: type[Plugin]) -> list[str]:
+    return list(dict.fromkeys([*_built_in().get(kind.kind, {}), *_installed(kind.kind)]))
+
+
+def exists(kind: type[Plugin], name: str) -> bool:
+    return name in _built_in().get(kind.kind, {}) or name in _installed(kind.kind)
+
+
+def find(kind: type[P], name: str) -> type[P]:
+    if name.endswith(".py"):
+        return plugin_in_file(Path(name), (kind,))
+    target = _built_in().get(kind.kind, {}).get(name) or _installed(kind.kind).get(name)
+    if target is None:
+        raise unknown(kind.kind, name, names(kind))
+    return cast(type[P], pkgutil.resolve_name(target))
+
+
+def create(kind: type[P], spec: str | specs.Spec) -> P:
+    parsed = specs.parse(spec) if isinstance(spec, str) else spec
+    return instantiate(find(kind, parsed.name), parsed)
+
+
+def instantiate(plugin: type[P], spec: specs.Spec) -> P:
+    if get_annotations(plugin) and "__dataclass_fields__" not in vars(plugin):
+        raise InputError(f"{plugin.__name__} has parameters: add @dataclass(frozen=True) above it.")
+    return plugin(**specs.arguments(plugin, spec))
+
+
+def spec_of(plugin: Any) -> specs.Spec:
+    """How a plugin object would be written, leaving out parameters at their defaults."""
+    target = f"{type(plugin).__module__}:{type(plugin).__qualname__}"
+    known = {path: name for name, path in _built_in().get(plugin.kind, {}).items()}
+    changed = {
+        field.name: specs.as_text(getattr(plugin, field.name))
+        for field in fields(plugin)
+        if field.repr and getattr(plugin, field.name) != field.default
+    }
+    return specs.Spec(known.get(target, type(plugin).__name__), changed)

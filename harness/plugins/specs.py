@@ -1,0 +1,116 @@
+"""The notation for plugins and their parameters: `knn:k=1,3:features=0+1`."""
+
+import math
+import re
+import types
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, fields
+from itertools import product
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from samehand.errors import InputError, unknown
+
+MAX_GRID = 10_000
+_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
+_EXPECTED = {int: "a whole number", float: "a number", bool: "true or false"}
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A plugin's name and its parameters, still as text."""
+
+    name: str
+    parameters: Mapping[str, str]
+
+    def __str__(self) -> str:
+        return ":".join([self.name, *(f"{key}={text}" for key, text in self.parameters.items())])
+
+
+def split(text: str, separator: str) -> list[str]:
+    """Splits at the separator, except inside parentheses."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character == "(") - (character == ")")
+        if character == separator and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return parts
+
+
+def parse(text: str) -> Spec:
+    # A colon before a slash belongs to a Windows path.
+    name, *settings = (
+        part.replace("\0", ":") for part in split(re.sub(r":(?=[\\/])", "\0", text.strip()), ":")
+    )
+    parameters: dict[str, str] = {}
+    for setting in settings:
+        key, equals, value = (part.strip() for part in setting.partition("="))
+        if not equals:
+            raise InputError(f"In '{text}', write the parameter '{setting}' as NAME=VALUE.")
+        if key in parameters:
+            raise InputError(f"In '{text}', the parameter '{key}' is given twice.")
+        parameters[key] = value
+    return Spec(name, parameters)
+
+
+def expand(text: str) -> list[Spec]:
+    """One spec for each point of the grid that comma-separated values make."""
+    spec = parse(text)
+    axes = [[value.strip() for value in split(values, ",")] for values in spec.parameters.values()]
+    if math.prod(map(len, axes)) > MAX_GRID:
+        raise InputError(f"The grid of '{spec.name}' has more than {MAX_GRID:,} points.")
+    return [Spec(spec.name, dict(zip(spec.parameters, p, strict=True))) for p in product(*axes)]
+
+
+def defaults(plugin: type) -> dict[str, Any]:
+    """A plugin's parameters; MISSING marks those that must be given."""
+    return {field.name: field.default for field in fields(plugin) if field.init}
+
+
+def arguments(plugin: type, spec: Spec) -> dict[str, Any]:
+    """The spec's parameters as the types that the plugin declares."""
+    known, hints = defaults(plugin), get_type_hints(plugin)
+    values = {}
+    for key, text in spec.parameters.items():
+        name = key.replace("-", "_")
+        if name not in known:
+            raise unknown(f"{spec.name} parameter", key, known)
+        values[name] = convert(text, hints[name], f"{spec.name}:{key}")
+    for name, default in known.items():
+        if default is MISSING and name not in values:
+            raise InputError(f"'{spec.name}' needs a parameter: {spec.name}:{name}=...")
+    return values
+
+
+def convert(text: str, kind: Any, where: str) -> Any:
+    origin, choices = get_origin(kind), get_args(kind)
+    if origin is tuple:
+        return tuple(convert(part, choices[0], where) for part in split(text, "+") if part)
+    if origin in (Union, types.UnionType):
+        return None if text.lower() == "none" else convert(text, choices[0], where)
+    if text.startswith("(") and text.endswith(")"):
+        text = text[1:-1]
+    if origin is Literal:
+        by_text = {str(choice): choice for choice in choices}
+        if text not in by_text:
+            raise unknown(f"value of {where}", text, by_text)
+        return by_text[text]
+    if kind not in _EXPECTED:
+        return text
+    try:
+        value = _BOOLEANS[text.lower()] if kind is bool else kind(text)
+        if math.isnan(value):
+            raise ValueError
+    except (KeyError, ValueError):
+        raise InputError(f"{where} must be {_EXPECTED[kind]}, not '{text}'.") from None
+    return value
+
+
+def as_text(value: Any) -> str:
+    """A value as it is written in a spec."""
+    if isinstance(value, tuple | list):
+        return "+".join(map(as_text, value))
+    if isinstance(value, bool) or value is None:
+        return str(value).lower()
+    return f"({value})" if isinstance(value, str) and set(value) & set(":,+") else str(value)
