@@ -2,6 +2,9 @@
 
 PLUGINS = {
     "protocol": {
+        "cmu-genuine": "typing:CmuGenuine",
+        "cmu-background": "typing:CmuBackground",
+        "aalto": "typing:Aalto",
         "default": "default:Default",
     }
 }

@@ -1,0 +1,44 @@
+"""One vector per sample, for people who all type the same text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from samehand.core.arrays import Vectors
+from samehand.core.corpus import Recordings
+from samehand.errors import NotApplicable
+from samehand.plugins.interfaces import View
+
+DECIMALS = 6  # equal timings must stay equal, whatever the clock read when they were taken
+
+
+@dataclass(frozen=True)
+class Timings(View):
+    """Fixed text: hold, down-down and up-down times at each position of the shared text."""
+
+    def compute(self, recordings: Recordings) -> Vectors:
+        keys = recordings.table("keys")
+        texts = keys.group_by("sample").agg(pl.col("key").str.join("\0"))["key"]
+        text, count = texts.value_counts(sort=True).row(0)
+        if 2 * count <= len(texts):
+            raise NotApplicable("needs samples that mostly share one text")
+        return _timings(keys, recordings.size, text.split("\0"))
+
+
+def _timings(keys: pl.DataFrame, samples: int, text: Sequence[str]) -> Vectors:
+    sample = keys["sample"].to_numpy()
+    position = np.arange(len(sample)) - np.searchsorted(sample, sample)
+    expected = pl.Series(text).gather(np.minimum(position, len(text) - 1))
+    same = (position < len(text)) & keys["key"].eq_missing(expected).to_numpy()
+    press, release = np.full((2, samples, len(text) + 1), np.nan)
+    press[sample[same], position[same]] = keys["press"].to_numpy()[same]
+    release[sample[same], position[same]] = keys["release"].to_numpy()[same]
+    spans = [(release - press)[:, :-1], np.diff(press), press[:, 1:] - release[:, :-1]]
+    names = []
+    for number, (key, following) in enumerate(zip(text, [*text[1:], ""], strict=True), 1):
+        pair = f"[{number} {key} {following}]"
+        names += [f"hold[{number} {key}]", f"down_down{pair}", f"up_down{pair}"]
+    values = np.stack(spans, axis=2).reshape(samples, -1).round(DECIMALS)
+    return Vectors(values[:, :-2], tuple(names[:-2]))

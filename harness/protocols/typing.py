@@ -1,0 +1,128 @@
+"""The splits of the keystroke literature. Each counts a person's samples in time order."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from samehand.core.arrays import Bools, Ints, Rng
+from samehand.core.corpus import Corpus
+from samehand.core.samples import HELD_OUT_SHARE
+from samehand.core.trials import Fold, Trials
+from samehand.errors import InputError, NotApplicable
+from samehand.plugins.interfaces import Protocol
+
+
+@dataclass(frozen=True)
+class _FirstAndLast(Protocol):
+    """A person's first `enrol` samples enrol and their last `genuine` ones are tested."""
+
+    enrol: int = 200
+    genuine: int = 200
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            least = 0 if field.name == "background" else 1
+            if getattr(self, field.name) < least:
+                raise InputError(f"The protocol's {field.name} must be at least {least}.")
+
+    @property
+    def _needed(self) -> int:
+        return self.enrol + self.genuine
+
+    def _complete(self, corpus: Corpus, people: Ints) -> Ints:
+        kept = people[corpus.by_person.sizes[people] >= self._needed]
+        if len(kept) < 2:
+            raise NotApplicable(f"needs two people to test, each with {self._needed} samples")
+        return kept
+
+    def _candidates(self, corpus: Corpus) -> Ints:
+        return np.arange(len(corpus.people))
+
+    def caveats(self, corpus: Corpus) -> list[str]:
+        people = self._candidates(corpus)
+        short = corpus.people.gather(people[corpus.by_person.sizes[people] < self._needed])
+        names = ", ".join(short[:10]) + (f" and {len(short) - 10} more" if len(short) > 10 else "")
+        return [f"Left out for having under {self._needed} samples: {names}."] if len(short) else []
+
+
+def _nth(corpus: Corpus, people: Ints, start: int, stop: int) -> Ints:
+    """Samples start to stop of each person; a negative start counts from their last."""
+    own = corpus.by_person
+    origins = own.offsets[people + (start < 0)]
+    return np.asarray(own.values[(origins[:, None] + np.arange(start, stop)).ravel()])
+
+
+def _against(corpus: Corpus, genuine: Ints, impostors: Ints, enrolled: Ints) -> Trials:
+    """Genuine samples claim their maker. Impostors' samples claim everyone else enrolled."""
+    probes, claims = np.tile(impostors, len(enrolled)), np.repeat(enrolled, len(impostors))
+    other: Bools = corpus.users[probes] != claims
+    return Trials.of(genuine, corpus.users[genuine]) + Trials.of(probes[other], claims[other])
+
+
+@dataclass(frozen=True)
+class CmuGenuine(_FirstAndLast):
+    """Killourhy and Maxion's: each person enrols alone; impostors are others' first samples."""
+
+    impostor: int = 5
+
+    @property
+    def _needed(self) -> int:
+        return max(self.enrol + self.genuine, self.impostor)
+
+    def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
+        people = self._complete(corpus, self._candidates(corpus))
+        return [
+            self._fold(corpus, str(corpus.people[int(person)]), people[[at]], np.delete(people, at))
+            for at, person in enumerate(people)
+        ]
+
+    def _fold(self, corpus: Corpus, name: str, enrolled: Ints, others: Ints) -> Fold:
+        genuine = _nth(corpus, enrolled, -self.genuine, 0)
+        test = _against(corpus, genuine, _nth(corpus, others, 0, self.impostor), enrolled)
+        enrol = _nth(corpus, enrolled, 0, self.enrol)
+        return Fold(name, enrol, test, self._dev(corpus, name, enrolled), ranks=False)
+
+    def _dev(self, corpus: Corpus, name: str, enrolled: Ints) -> Fold | None:
+        """A test in small on enrolment samples, with some of the people as unseen impostors."""
+        early = self.enrol - int(self.enrol * HELD_OUT_SHARE)
+        if len(enrolled) < 2 or early == self.enrol:
+            return None
+        others = enrolled[:: round(1 / HELD_OUT_SHARE)]
+        kept = np.setdiff1d(enrolled, others)
+        impostors = _nth(corpus, others, 0, min(self.impostor, self.enrol))
+        trials = _against(corpus, _nth(corpus, kept, early, self.enrol), impostors, kept)
+        return Fold(f"{name} dev", _nth(corpus, kept, 0, early), trials, ranks=False)
+
+
+@dataclass(frozen=True)
+class CmuBackground(CmuGenuine):
+    """Two halves, each enrolled together; impostors are the other half's first samples."""
+
+    def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
+        people = self._complete(corpus, self._candidates(corpus))
+        halves = people[::2], people[1::2]
+        return [self._fold(corpus, f"half {h + 1}", halves[h], halves[1 - h]) for h in (0, 1)]
+
+
+@dataclass(frozen=True)
+class Aalto(_FirstAndLast):
+    """TypeNet's: background people, then the tested; impostors are others' first test sample."""
+
+    enrol: int = 5
+    genuine: int = 5
+    background: int = 1000
+    tested: int = 1000
+
+    def _candidates(self, corpus: Corpus) -> Ints:
+        return super()._candidates(corpus)[self.background : self.background + self.tested]
+
+    def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
+        if len(corpus.people) < self.background + 2:
+            raise NotApplicable(f"needs {self.background:,} background people and two to test")
+        people = self._complete(corpus, self._candidates(corpus))
+        genuine = _nth(corpus, people, -self.genuine, 0).reshape(len(people), -1)
+        later = genuine[:, 1:].ravel()
+        test = Trials.of(genuine[:, 0]) + Trials.of(later, corpus.users[later])
+        background = corpus.by_person.take(np.arange(self.background)).values
+        enrol = _nth(corpus, people, 0, self.enrol)
+        return [Fold("all", enrol, test, background=background if self.background else None)]
