@@ -1,0 +1,1 @@
+"""What the strong models share: rehearsed trials, cohorts and likelihood ratios."""

@@ -1,0 +1,83 @@
+"""Turns scores into natural-log likelihood ratios."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from samehand.algorithms.evidence.rehearsal import Rehearsal
+from samehand.core.arrays import Bools, Floats, Ints
+from samehand.core.samples import Enrolment, Samples
+from samehand.plugins.interfaces import Algorithm, Model
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A weighted sum of one or more scores, which lie along the last axis.
+
+    A NaN score adds no evidence, and a trial with no score at all stays NaN.
+    """
+
+    weights: Floats
+    neutral: Floats  # the score midway between the classes
+    bias: float
+
+    @classmethod
+    def fit(cls, scores: Floats, genuine: Bools, ridge: float = 1e-4) -> "Calibration | None":
+        """Logistic regression with equal priors and no negative weight. None if a class is empty.
+
+        Platt's softened targets keep the ratios modest when a few trials separate perfectly.
+        """
+        scores, genuine = scores.reshape(-1, scores.shape[-1]), genuine.ravel()
+        answered = np.isfinite(scores).any(axis=1)
+        scores, genuine = scores[answered], genuine[answered]
+        if genuine.all() or not genuine.any():
+            return None
+        count = np.where(genuine, genuine.sum(), (~genuine).sum())
+        share, target = 0.5 / count, np.where(genuine, count + 1, 1) / (count + 2)
+        known = np.isfinite(scores)
+        mass = np.maximum(share @ known, 1e-300)
+        neutral = share @ np.where(known, scores, 0) / mass
+        x = np.where(known, scores - neutral, 0)
+        spread = np.sqrt(share @ x**2 / mass)
+        spread[spread <= 1e-12 * np.abs(neutral)] = np.inf
+        x = np.column_stack([x / spread, np.ones(len(x))])
+        penalty = np.append(np.full(len(spread), ridge), 0)
+
+        def loss(w: Floats) -> tuple[float, Floats]:
+            ratio = x @ w
+            value = share @ (np.logaddexp(0, ratio) - target * ratio) + penalty @ w**2 / 2
+            return float(value), (share * (expit(ratio) - target)) @ x + penalty * w
+
+        # Above zero, so that an unlucky rehearsal cannot flatten every score into a tie.
+        bounds = [(1e-3, None)] * len(spread) + [(None, None)]
+        w = minimize(loss, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B", bounds=bounds).x
+        return cls(w[:-1] / spread, neutral, float(w[-1]))
+
+    def __call__(self, scores: Floats) -> Floats:
+        missing = np.isnan(scores)
+        ratios = (np.where(missing, 0, scores - self.neutral) * self.weights).sum(axis=-1)
+        return np.where(missing.all(axis=-1), np.nan, ratios + self.bias)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Models whose scores are fused into one. With no calibration, they are averaged."""
+
+    models: tuple[Model, ...]
+    calibration: Calibration | None
+
+    def score(self, probes: Samples, claims: Ints) -> Floats:
+        scores = np.stack([model.score(probes, claims) for model in self.models], axis=-1)
+        count = len(self.models)
+        return (self.calibration or Calibration(np.ones(count) / count, np.zeros(count), 0))(scores)
+
+
+def calibrated(enrolment: Enrolment, *algorithms: Algorithm, pool: int = 1) -> Evidence:
+    """Fits the algorithms twice: for a rehearsal, which sets their weights, and in full."""
+    calibration = None
+    if rehearsal := Rehearsal.of(enrolment, pool):
+        trials = [rehearsal.trials(rehearsal.enrolment.fit(each)) for each in algorithms]
+        calibration = Calibration.fit(np.stack([s for s, _ in trials], axis=-1), trials[0][1])
+    return Evidence(tuple(enrolment.fit(each) for each in algorithms), calibration)

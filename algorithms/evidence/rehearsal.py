@@ -1,0 +1,56 @@
+"""Trials with known truth, made from the enrolment alone and scored out of sample."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from samehand.algorithms.evidence.people import evenly, only
+from samehand.core.arrays import Bools, Floats, Ints
+from samehand.core.samples import Enrolment, Samples
+from samehand.plugins.interfaces import Model
+
+MOST_PEOPLE = 150
+MOST_PROBES = 1500
+ENOUGH_BACKGROUND = 40
+ACTING_SHARE = 1 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class Rehearsal:
+    """Fit on `enrolment`, then score `probes`, which the profiles `owners` made."""
+
+    enrolment: Enrolment
+    probes: Samples
+    owners: Ints
+
+    @classmethod
+    def of(cls, enrolment: Enrolment, pool: int = 1) -> "Rehearsal | None":
+        """Some background people act as the enrolled; if there are few, the enrolled themselves.
+
+        Each probe pools up to `pool` consecutive samples. None without two people to try.
+        """
+        background = enrolment.background
+        if background and background.profiles >= ENOUGH_BACKGROUND:
+            count = min(int(background.profiles * ACTING_SHARE), MOST_PEOPLE)
+            actors = evenly(background.profiles, count)
+            rest = only(background, np.setdiff1d(np.arange(background.profiles), actors))
+            early, late = replace(only(background, actors), background=rest).hold_out()
+            usual = np.median(np.bincount(enrolment.users))
+            early = early.take(_places(early.users) < usual)
+        else:
+            early, late = only(enrolment, evenly(enrolment.profiles, MOST_PEOPLE)).hold_out()
+        if early.profiles < 2 or not len(late.users):
+            return None
+        starts = _places(late.users) % pool == 0
+        probes = late.samples.pooled(np.cumsum(starts) - 1, int(starts.sum()))
+        kept = evenly(len(probes), MOST_PROBES)
+        return cls(early, probes.take(kept), late.users[starts][kept])
+
+    def trials(self, model: Model) -> tuple[Floats, Bools]:
+        """The score of every probe against every profile, and whether that trial is genuine."""
+        claims = np.arange(self.enrolment.profiles)
+        return model.score(self.probes, claims), self.owners[:, None] == claims
+
+
+def _places(users: Ints) -> Ints:
+    return np.arange(len(users)) - np.searchsorted(users, users)
