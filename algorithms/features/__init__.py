@@ -1,0 +1,11 @@
+"""The features of Alexandersson and Alongi 2009, as views that any algorithm can use."""
+
+PLUGINS = {
+    "view": {
+        "keyboard": "keyboard:Keyboard",
+        "mouse": "mouse:Mouse",
+        "browser": "browser:Browser",
+        "pages": "visits:Pages",
+        "path": "visits:ClickPath",
+    }
+}

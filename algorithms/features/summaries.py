@@ -1,0 +1,39 @@
+"""Statistics of many groups at once. Whatever is undefined is NaN."""
+
+import numpy as np
+import polars as pl
+
+from samehand.core.arrays import Floats, Ints, stable_hash
+
+
+def ratio(above: Floats | Ints, below: Floats | Ints) -> Floats:
+    return np.asarray(above / np.where(below > 0, below, np.nan))
+
+
+def moments(values: Floats | Ints, group: Ints, groups: int) -> tuple[Floats, Floats]:
+    """Each group's mean and sample standard deviation, over its finite values."""
+    known = np.isfinite(values)
+    if not known.all():
+        values, group = values[known], group[known]
+    count = np.bincount(group, minlength=groups)
+    mean = ratio(np.bincount(group, values, groups), count)
+    return mean, np.sqrt(ratio(np.bincount(group, (values - mean[group]) ** 2, groups), count - 1))
+
+
+def tally(
+    sample: Ints, column: Ints, shape: tuple[int, int], weights: Floats | None = None
+) -> Floats:
+    """A table of how often each pair of sample and column occurs."""
+    cells = sample.astype(np.int64, copy=False) * shape[1] + column
+    return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape).astype(np.float64)
+
+
+def shares(counts: Floats) -> Floats:
+    return ratio(counts, counts.sum(axis=1, keepdims=True))
+
+
+def hashes(texts: pl.Series) -> pl.Series:
+    """Each text's stable hash; null stays null."""
+    distinct = texts.drop_nulls().unique()
+    hashed = pl.Series([stable_hash(text) for text in distinct.to_list()], dtype=pl.Int64)
+    return hashed.gather(texts.cast(pl.Enum(distinct)).to_physical())

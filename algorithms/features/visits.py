@@ -1,0 +1,64 @@
+"""Click paths (Table 2.3), as sequences and as frequencies."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from samehand.algorithms.features.summaries import hashes, shares, tally
+from samehand.core.arrays import Rows, Vectors
+from samehand.core.corpus import Recordings
+from samehand.errors import InputError
+from samehand.plugins.interfaces import View
+
+VISIT = np.dtype([("page", np.uint64), ("view_time", np.float64)])
+MAX_WIDTH = 4096
+FOLLOWS = pl.col("sample") == pl.col("sample").shift()
+
+
+@dataclass(frozen=True)
+class ClickPath(View):
+    """Pages in order, as stable hashes, with the time until the next visit.
+
+    With `urls`, pages are categories, and repeating one leads deeper into it (Algorithm 1).
+    """
+
+    urls: bool = False
+
+    def compute(self, recordings: Recordings) -> Rows:
+        table = recordings.table("visits").drop_nulls("page")
+        view_time = pl.when(FOLLOWS).then(pl.col("time").diff()).shift(-1)
+        visits = np.empty(table.height, VISIT)
+        visits["page"] = hashes(mapped_urls(table) if self.urls else table["page"]).to_numpy()
+        visits["view_time"] = table.select(view_time).to_series().to_numpy()
+        return Rows.by(visits, table["sample"].to_numpy(), recordings.size)
+
+
+def mapped_urls(visits: pl.DataFrame) -> pl.Series:
+    page, row = pl.col("page"), pl.int_range(pl.len())
+    stays = (FOLLOWS & (page == page.shift())).fill_null(False)
+    depth = row - pl.when(~stays).then(row).forward_fill()
+    name = pl.when(stays).then(depth.cast(pl.String)).otherwise(pl.lit("index"))
+    url = pl.when(FOLLOWS).then(pl.format("/{}/{}.html", page, name))
+    return visits.select(url.fill_null("/index.html")).to_series()
+
+
+@dataclass(frozen=True)
+class Pages(View):
+    """Each page's share of the visits, hashed into `width` columns.
+
+    Hashing gives every corpus the same columns, so a model can score new recordings.
+    """
+
+    width: int = 256
+    urls: bool = False
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.width <= MAX_WIDTH:
+            raise InputError(f"pages:width must be between 1 and {MAX_WIDTH}.")
+
+    def compute(self, recordings: Recordings) -> Vectors:
+        paths = recordings.view(ClickPath(self.urls))
+        column = (paths.values["page"] % self.width).astype(np.int64)
+        counts = tally(paths.group, column, (recordings.size, self.width))
+        return Vectors(shares(counts), tuple(f"page[{index}]" for index in range(self.width)))
