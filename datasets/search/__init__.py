@@ -1,0 +1,9 @@
+"""Search logs: documents, each person's past queries, and later queries rated on five levels."""
+
+PLUGINS = {
+    "dataset": {
+        "nfcorpus": "nfcorpus:NfCorpus",
+        "cranfield": "cranfield:Cranfield",
+        "synthetic-search": "synthetic:SyntheticSearch",
+    }
+}
