@@ -15,7 +15,7 @@ TIMINGS = ("hold", "pause", "digram", "trigram", "interval")
 # The thesis does not list its n-grams. These are common in English.
 DIGRAMS = "th he in er an re on at en nd ti es or te of ed is it al ar"
 TRIGRAMS = "the and ing ion tio ent her for tha ter"
-SPECIAL_KEYS = "up down left right escape tab shift control alt space delete backspace enter"
+SPECIAL_KEYS = "up down left right escape tab shift ctrl alt space delete backspace enter"
 GRAMS = (*DIGRAMS.split(), *TRIGRAMS.split())
 SPECIAL = tuple(SPECIAL_KEYS.split())
 KEYS = (*SPECIAL, *sorted(set("".join(GRAMS))))

@@ -28,7 +28,7 @@ def tally(
     return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape).astype(np.float64)
 
 
-def shares(counts: Floats) -> Floats:
+def shares(counts: Floats | Ints) -> Floats:
     return ratio(counts, counts.sum(axis=1, keepdims=True))
 
 
