@@ -1,0 +1,85 @@
+"""KMT: 88 people fill in a payment form with their own fictitious card, and others copy it."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import polars as pl
+
+from samehand.core.corpus import BUTTONS, POINTER_EVENTS, Corpus
+from samehand.datasets.events.cleaning import clean_pointer, notes, pair_keys
+from samehand.datasets.events.names import key_names
+from samehand.datasets.public.base import Member, PublicCorpus
+from samehand.errors import InputError
+from samehand.plugins.interfaces import Source
+
+ENROLLED_ENTRIES = 6
+SCHEMA = {"user": pl.String, "session": pl.String, "claim": pl.String, "grade": pl.Int8}
+Row = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Kmt(PublicCorpus):
+    """Keyboard and mouse of 88 people filling in a payment form (Nnamoko et al. 2022)."""
+
+    folder = "kmt"
+    patterns = ("raw_kmt_user_*.json",)
+    source: ClassVar[Source] = Source(
+        credit="Nnamoko et al., Data in Brief 45, 2022",
+        terms="CC BY 4.0",
+        page="https://doi.org/10.17632/fnf8b85kr6.1",
+    )
+
+    def stand_in(self) -> str:
+        return "synthetic:like=kmt"
+
+    def parse(self, members: list[Member]) -> Corpus:
+        samples: list[Row] = []
+        keys: list[Row] = []
+        mouse: list[Row] = []
+        for member in sorted(members, key=lambda member: member.path.name):
+            try:
+                _read(member, samples, keys, mouse)
+            except (ValueError, LookupError, TypeError, AttributeError) as error:
+                raise InputError(f"{member.path} is not a raw KMT file: {error!r}") from None
+        typed = pl.DataFrame(keys, ["sample", "time", "key", "down"], orient="row")
+        strokes, key_counts = pair_keys(typed.with_columns(key_names(typed["key"], codes=False)))
+        pointer, pointer_counts = clean_pointer(_pointer(mouse))
+        return Corpus(
+            pl.DataFrame(samples, SCHEMA, orient="row"),
+            {"keys": strokes, "pointer": pointer},
+            notes=notes(key_counts + pointer_counts),
+        )
+
+
+def _read(member: Member, samples: list[Row], keys: list[Row], mouse: list[Row]) -> None:
+    account, data = member.path.stem.lower().removeprefix("raw_kmt_"), json.loads(member.read())
+    for part in ("true_data", "false_data"):
+        for number in range(1, len(data[part]) + 1):
+            entry, sample = data[part][f"test_{number}"], len(samples)
+            if part == "false_data":
+                samples.append((None, f"{account} false {number}", account, 0))
+            elif number > ENROLLED_ENTRIES:
+                samples.append((account, "true", account, 1))
+            else:
+                samples.append((account, "true", None, None))
+            keys += (
+                (sample, float(event["Epoch"]) * 1000, event["Key"], event["Event"] == "pressed")
+                for event in entry["key_events"]
+            )
+            for event in entry["mouse_events"]:
+                if "Event" in event:  # the last item only counts failed submissions
+                    x, y = event["Coordinates"]
+                    mouse.append((sample, float(event["Epoch"]) * 1000, event["Event"], x, y))
+
+
+def _pointer(rows: list[Row]) -> pl.DataFrame:
+    """Actions read like `movement`, `left press` or `scrollup release`."""
+    schema = {"sample": int, "time": float, "action": str, "x": float, "y": float}
+    action = pl.col("action")
+    scrolls, presses = action.str.starts_with("scroll"), action.str.ends_with("press")
+    other = pl.when(action == "movement").then(pl.lit("move")).when(scrolls).then(pl.lit("wheel"))
+    event = other.when(presses).then(pl.lit("down")).otherwise(pl.lit("up"))
+    button = action.str.extract("^(left|middle|right) ").cast(BUTTONS)
+    events = pl.DataFrame(rows, schema, orient="row").filter(presses | ~scrolls)
+    return events.with_columns(event=event.cast(POINTER_EVENTS), button=button)
