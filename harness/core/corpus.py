@@ -131,6 +131,14 @@ class Corpus:
                     digest.update(np.ascontiguousarray(column.to_physical().to_numpy()).data)
         return digest.hexdigest()[:16]
 
+    def grades(self, samples: Ints, claims: Ints) -> Ints:
+        """The truth of trials: the listed grade, or else whether the maker is the claimed person."""
+        grades = (self.users[samples] == claims).astype(np.int8) * np.int8(self.levels - 1)
+        listed = self.claims[samples] == claims
+        if listed.any():
+            grades[listed] = self.samples["grade"].gather(samples[listed]).to_numpy()
+        return grades
+
     def _positions(self, column: str) -> Ints:
         names = self.samples[column].cast(pl.String).cast(pl.Enum(self.people), strict=False)
         return names.to_physical().cast(pl.Int32).fill_null(NOBODY).to_numpy()

@@ -1,7 +1,7 @@
 """What the loop keeps of a system's trials. Every metric and figure is computed from this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from samehand.core.arrays import Bools, Floats, Ints
 
 UNDECIDED = -1
+_PER_TRIAL = ("score", "claim", "owner", "probe", "grade", "level")
 
 
 def _empty(dtype: type) -> Any:
@@ -65,6 +66,16 @@ class Outcome:
     @cached_property
     def accepted(self) -> Bools:
         return self.level >= self.levels // 2
+
+    def thinned(self, thinning: int, levels: int) -> "Outcome":
+        """Keeps one in `thinning` of the impostor trials, spread evenly over people."""
+        if thinning == 1:
+            return self
+        chosen = (self.probe.astype(np.int64) * 2654435761 // 1024 + self.claim) % thinning == 0
+        keep = chosen | (2 * self.grade >= levels - 1)
+        kept = {name: getattr(self, name)[keep] for name in _PER_TRIAL}
+        tags = {name: tag[keep] for name, tag in self.tags.items()}
+        return replace(self, **kept, tags=tags, thinning=thinning)
 
     @classmethod
     def join(cls, parts: Sequence["Outcome"]) -> "Outcome":

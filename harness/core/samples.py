@@ -45,7 +45,7 @@ class Samples:
         vectors = self.recordings.view(view)
         if not isinstance(vectors, Vectors):
             raise NotApplicable(f"the view {view} does not give one vector per sample")
-        values = vectors.values[self.members.values]
+        values: Floats = vectors.values[self.members.values]
         if columns is not None and tuple(columns) != vectors.names:
             position = {name: index for index, name in enumerate(vectors.names)}
             padded = np.column_stack([values, np.full(len(values), np.nan)])

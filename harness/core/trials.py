@@ -9,6 +9,7 @@ import numpy as np
 from samehand.core.arrays import Floats, Ints, Rows, offsets_of
 
 if TYPE_CHECKING:
+    from samehand.core.corpus import Corpus
     from samehand.core.outcome import Outcome
 
 EVERYONE = -1
@@ -63,3 +64,11 @@ class Fold:
     ranks: bool = True  # whether enrolled people's probes against EVERYONE count towards ranks
     enrol_as: Ints | None = None  # whose profile each sample joins, if not its maker's
     then: "Callable[[Outcome], Fold | None] | None" = None  # a fold that follows from the decisions
+
+    def enrolled_people(self, corpus: "Corpus") -> Ints:
+        return corpus.users[self.enrol] if self.enrol_as is None else self.enrol_as
+
+    def size(self, corpus: "Corpus") -> int:
+        """The number of test trials."""
+        profiles = np.count_nonzero(np.bincount(self.enrolled_people(corpus)))
+        return int(np.where(self.test.claims == EVERYONE, profiles, 1).sum())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samehand.core.arrays import Floats, Ints, Rng, Vectors
+from samehand.core.arrays import Bools, Floats, Ints, Rng, Vectors
 from samehand.core.samples import Enrolment, Samples
 from samehand.errors import NotApplicable
 from samehand.plugins.interfaces import Algorithm
@@ -37,7 +37,7 @@ class Classifier(Algorithm):
         columns = self._columns(enrolment.samples)
         x = _matrix(enrolment.samples, columns)
         known = np.isfinite(x)
-        used, present = known.any(axis=0), known.any(axis=1)
+        used, present = np.asarray(known.any(axis=0)), known.any(axis=1)
         if not used.any():
             raise NotApplicable("no enrolment sample has the features that it needs")
         x, known = x[present][:, used], known[present][:, used]
@@ -74,7 +74,7 @@ class Classifier(Algorithm):
 class FittedClassifier:
     scorer: Scorer
     columns: dict[str, tuple[str, ...]]
-    used: np.ndarray[typing.Any, typing.Any]
+    used: Bools
     mean: Floats
     centre: Floats
     scale: Floats

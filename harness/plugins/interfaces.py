@@ -114,6 +114,10 @@ class Protocol(Plugin):
     def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
         raise NotImplementedError
 
+    def resolve(self, corpus: Corpus) -> Protocol:
+        """The protocol that results name, for one that only chooses between others."""
+        return self
+
     def caveats(self, corpus: Corpus) -> list[str]:
         """What a reader of the results must know: who was left out, what flatters."""
         return []

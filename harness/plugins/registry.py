@@ -31,24 +31,25 @@ def _built_in() -> dict[str, dict[str, str]]:
     return index
 
 
-def _installed(kind: str) -> dict[str, str]:
+@cache
+def installed(kind: str) -> dict[str, str]:
     from importlib.metadata import entry_points  # slow, and most commands need only built-ins
 
     return {point.name: point.value for point in entry_points(group=f"samehand.{kind}s")}
 
 
 def names(kind: type[Plugin]) -> list[str]:
-    return list(dict.fromkeys([*_built_in().get(kind.kind, {}), *_installed(kind.kind)]))
+    return list(dict.fromkeys([*_built_in().get(kind.kind, {}), *installed(kind.kind)]))
 
 
 def exists(kind: type[Plugin], name: str) -> bool:
-    return name in _built_in().get(kind.kind, {}) or name in _installed(kind.kind)
+    return name in _built_in().get(kind.kind, {}) or name in installed(kind.kind)
 
 
 def find(kind: type[P], name: str) -> type[P]:
     if name.endswith(".py"):
         return plugin_in_file(Path(name), (kind,))
-    target = _built_in().get(kind.kind, {}).get(name) or _installed(kind.kind).get(name)
+    target = _built_in().get(kind.kind, {}).get(name) or installed(kind.kind).get(name)
     if target is None:
         raise unknown(kind.kind, name, names(kind))
     return cast(type[P], pkgutil.resolve_name(target))

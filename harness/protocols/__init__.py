@@ -6,5 +6,8 @@ PLUGINS = {
         "cmu-background": "typing:CmuBackground",
         "aalto": "typing:Aalto",
         "default": "default:Default",
+        "sessions": "default:Sessions",
+        "within-session": "default:WithinSession",
+        "listed": "default:Listed",
     }
 }

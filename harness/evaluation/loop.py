@@ -1,0 +1,187 @@
+"""The one loop: fit, set thresholds on dev trials, score test trials and reduce them at once."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from samehand.core.arrays import Floats, Ints, Rows
+from samehand.core.corpus import NOBODY, Corpus
+from samehand.core.outcome import UNDECIDED, Outcome
+from samehand.core.samples import Enrolment, Graded, Samples
+from samehand.core.trials import EVERYONE, Fold, Trials
+from samehand.metrics import curves
+from samehand.plugins.interfaces import Algorithm, Model
+
+SCORES_PER_BLOCK = 1 << 22
+MIN_PROBES_PER_BLOCK = 64
+CLAIMS_PER_BLOCK = 16  # single claims are scored in small squares, most of which is thrown away
+MAX_KEPT_SCORES = 20_000_000
+
+
+def evaluate(
+    corpus: Corpus,
+    fold: Fold,
+    algorithm: Algorithm,
+    seed: int = 0,
+    far: float | None = None,
+    *,
+    thinning: int = 1,
+    count_fit: bool = True,
+) -> Outcome:
+    """The outcome of a fold and of those that follow from it."""
+    outcomes = []
+    current: Fold | None = fold
+    while current:
+        enrolment, gallery = enrol(corpus, current, seed)
+        model, fit_seconds = enrolment.timed_fit(algorithm)
+        limits = thresholds(corpus, current, algorithm, model, seed, far)
+        start = time.perf_counter()
+        outcome = _test(corpus, current, model, gallery, limits, thinning)
+        seconds = time.perf_counter() - start + fit_seconds * count_fit
+        outcomes.append(replace(outcome, thresholds=limits, seconds=seconds))
+        current = current.then(outcome) if current.then else None
+    return Outcome.join(outcomes)
+
+
+def enrol(corpus: Corpus, fold: Fold, seed: int) -> tuple[Enrolment, Ints]:
+    """The fold's enrolment, and the person behind each of its profiles."""
+
+    def labelled(rows: Ints, people: Ints) -> tuple[Enrolment, Ints]:
+        order = np.argsort(people, kind="stable")
+        gallery, users = np.unique(people[order], return_inverse=True)
+        samples = Samples(corpus.recordings, Rows.singles(rows[order]))
+        sessions = corpus.sessions[rows[order]]
+        return Enrolment(samples, users, sessions, len(gallery), seed=seed), gallery
+
+    enrolment, gallery = labelled(fold.enrol, fold.enrolled_people(corpus))
+    if fold.background is not None and len(fold.background):
+        background, _ = labelled(fold.background, corpus.users[fold.background])
+        enrolment = replace(enrolment, background=background)
+    if trials := fold.graded:
+        probes, claims = Samples(corpus.recordings, trials.probes), trials.claims
+        grades = corpus.grades(trials.first_samples, claims)
+        graded = Graded(probes, _profiles(gallery, claims), grades, corpus.levels)
+        enrolment = replace(enrolment, graded=graded)
+    return enrolment, gallery
+
+
+def thresholds(
+    corpus: Corpus, fold: Fold, algorithm: Algorithm, model: Model, seed: int, far: float | None
+) -> Floats:
+    """One between each two grades: the model's own vote, else from dev trials, else none."""
+    own, dev = getattr(model, "threshold", None), fold.dev
+    if own is not None and far is None:
+        return np.broadcast_to(np.asarray(own, float), corpus.levels - 1)
+    if dev is None or not fold.rates:
+        return np.empty(0)
+
+    def from_dev() -> Floats:
+        enrolment, gallery = enrol(corpus, dev, seed)
+        thinning = 1 + dev.size(corpus) // MAX_KEPT_SCORES
+        tried = _test(corpus, dev, enrolment.fit(algorithm), gallery, np.empty(0), thinning)
+        found = []
+        for grade in range(1, corpus.levels):
+            above, below = tried.score[tried.grade >= grade], tried.score[tried.grade < grade]
+            if not len(below) or (far is None and not len(above)):
+                return np.empty(0)
+            found.append(
+                curves.eer_threshold(above, below)
+                if far is None
+                else curves.far_threshold(below, far)
+            )
+        return np.maximum.accumulate(found)
+
+    return corpus.recordings.fits.get((algorithm, dev, seed, far), from_dev)
+
+
+def _test(
+    corpus: Corpus, fold: Fold, model: Model, gallery: Ints, limits: Floats, thinning: int
+) -> Outcome:
+    counts = np.zeros((len(corpus.people), corpus.levels, corpus.levels), np.int64)
+    nothing = Outcome(counts[:0])  # blocks add to `counts` in place: there may be very many people
+    parts = [nothing]
+    for block, claims in _blocks(fold.test, gallery):
+        scores = np.asarray(model.score(Samples(corpus.recordings, block.probes), claims))
+        if scores.shape != (len(block), len(claims)):
+            raise ValueError(f"score() gave shape {scores.shape}, not {(len(block), len(claims))}")
+        if fold.rates:
+            tried = _trials(corpus, block, gallery[claims], scores, limits, nothing)
+            if len(limits):
+                cells = np.ravel_multi_index((tried.claim, tried.grade, tried.level), counts.shape)
+                counts += np.bincount(cells, minlength=counts.size).reshape(counts.shape)
+            parts.append(tried.thinned(thinning, corpus.levels))
+        if fold.ranks and block.claims[0] == EVERYONE:
+            ranked = _ranks(corpus.users[block.first_samples], gallery, scores, nothing)
+            parts.append(replace(ranked, trials=0, abstained=0) if fold.rates else ranked)
+    return replace(Outcome.join(parts), counts=counts)
+
+
+def _blocks(trials: Trials, gallery: Ints) -> Iterator[tuple[Trials, Ints]]:
+    """Probes, with the profiles to score them against."""
+
+    def split(probes: Ints, profiles: Ints) -> Iterator[tuple[Trials, Ints]]:
+        size = max(SCORES_PER_BLOCK // len(profiles), MIN_PROBES_PER_BLOCK)
+        for start in range(0, len(probes), size):
+            yield trials.take(probes[start : start + size]), profiles
+
+    yield from split(np.flatnonzero(trials.claims == EVERYONE), np.arange(len(gallery)))
+    single = np.flatnonzero(trials.claims != EVERYONE)
+    single = single[np.argsort(trials.claims[single], kind="stable")]
+    profiles, starts = np.unique(_profiles(gallery, trials.claims[single]), return_index=True)
+    groups = np.split(single, starts[CLAIMS_PER_BLOCK::CLAIMS_PER_BLOCK])
+    for start, group in zip(range(0, len(profiles), CLAIMS_PER_BLOCK), groups, strict=False):
+        yield from split(group, profiles[start : start + CLAIMS_PER_BLOCK])
+
+
+def _profiles(gallery: Ints, people: Ints) -> Ints:
+    if not np.isin(people, gallery).all():
+        raise ValueError("the protocol made a trial against someone who is not enrolled")
+    return np.searchsorted(gallery, people)
+
+
+def _trials(
+    corpus: Corpus, block: Trials, claimed: Ints, scores: Floats, limits: Floats, base: Outcome
+) -> Outcome:
+    wanted = block.claims[:, None]
+    row, column = np.nonzero((wanted == EVERYONE) | (wanted == claimed))
+    score, probe, claim = (
+        scores[row, column].astype(float),
+        block.first_samples[row],
+        claimed[column],
+    )
+    level = np.full(len(score), 0 if len(limits) else UNDECIDED, np.int8)
+    for limit in limits:
+        level += score >= limit
+    return replace(
+        base,
+        score=score,
+        claim=claim.astype(np.int32),
+        owner=corpus.users[probe],
+        probe=probe.astype(np.int32),
+        grade=corpus.grades(probe, claim),
+        level=level,
+        tags={name: tag[row] for name, tag in block.tags.items()},
+        trials=len(score),
+        abstained=int(np.isnan(score).sum()),
+    )
+
+
+def _ranks(owners: Ints, gallery: Ints, scores: Floats, base: Outcome) -> Outcome:
+    column = np.searchsorted(gallery, owners).clip(max=len(gallery) - 1)
+    rows = np.flatnonzero((gallery[column] == owners) & (owners != NOBODY))
+    own = scores[rows, column[rows]]
+    # Row by row, count_nonzero is several times quicker than along an axis.
+    better = [np.count_nonzero(scores[row] > mark) for row, mark in zip(rows, own, strict=True)]
+    equal = [np.count_nonzero(scores[row] == mark) for row, mark in zip(rows, own, strict=True)]
+    abstained = np.isnan(own)
+    return replace(
+        base,
+        ranked_owner=owners[rows],
+        better=np.where(abstained, len(gallery), better).astype(np.int32),
+        tied=np.where(abstained, 0, np.array(equal) - 1).astype(np.int32),
+        rivals=np.full(len(rows), len(gallery) - 1, np.int32),
+        trials=len(rows),
+        abstained=int(abstained.sum()),
+    )

@@ -1,0 +1,133 @@
+"""A system is an algorithm with a label. This turns every way of naming one into that."""
+
+import os
+import sys
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from samehand.errors import InputError, unknown
+from samehand.plugins import registry, specs
+from samehand.plugins.files import BrokenPlugin, load_module, plugin_in_file
+from samehand.plugins.interfaces import Algorithm, View, Voter
+
+_FUSION_PARAMETERS = ("members", "held_out", "refit")
+
+
+@dataclass(frozen=True)
+class System:
+    label: str
+    spec: str
+    algorithm: Algorithm | None
+    broken: str = ""  # why there is no algorithm
+    optional: bool = False  # chosen by us, so skipped where it does not apply
+
+
+def resolve(system: Any, label: str | None = None) -> list[System]:
+    """`system` is a spec or grid, a path, an Algorithm, a Voter or a scikit-learn estimator."""
+    if not isinstance(system, str | os.PathLike):
+        name = label or str(
+            registry.spec_of(system) if isinstance(system, Algorithm | Voter) else system
+        )
+        return [System(name, name, _from_object(system))]
+    grid = specs.expand(os.fspath(system))
+    varying = [key for key in grid[0].parameters if len({s.parameters[key] for s in grid}) > 1]
+    found = []
+    for spec in grid:
+        name = str(
+            specs.Spec(label, {key: spec.parameters[key] for key in varying}) if label else spec
+        )
+        try:
+            found.append(System(name, str(spec), create(spec)))
+        except InputError:
+            raise
+        except Exception as error:  # a plugin's fault costs only its own row
+            cause = str(error) if isinstance(error, BrokenPlugin) else repr(error)
+            found.append(System(name, str(spec), None, cause))
+    return found
+
+
+def by_default() -> list[System]:
+    """What `compare` tries when no system is named."""
+    found = [system for name in registry.names(Algorithm) for system in _if_default(name)]
+    return [System(s.label, s.spec, s.algorithm, s.broken, optional=True) for s in found]
+
+
+def create(spec: specs.Spec) -> Algorithm:
+    plugin: type[Algorithm | Voter]
+    if spec.name.endswith(".py"):
+        kinds: tuple[type[Algorithm | Voter], ...] = (Algorithm, Voter)
+        plugin = plugin_in_file(Path(spec.name), kinds)
+    elif registry.exists(Algorithm, spec.name):
+        plugin = registry.find(Algorithm, spec.name)
+    elif registry.exists(Voter, spec.name):
+        plugin = registry.find(Voter, spec.name)
+    elif "." in spec.name:
+        return _estimator(spec)
+    else:
+        raise unknown("system", spec.name, registry.names(Algorithm) + registry.names(Voter))
+    if issubclass(plugin, Algorithm):
+        return registry.instantiate(plugin, spec)
+    own, others = _partition(spec, _FUSION_PARAMETERS)
+    voter = registry.instantiate(plugin, specs.Spec(spec.name, others))
+    members = specs.convert(own.pop("members", ""), tuple[str, ...], f"{spec.name}:members")
+    fusion: Any = registry.find(Algorithm, "fusion")
+    settings = specs.arguments(fusion, specs.Spec(spec.name, own))
+    fused: Algorithm = fusion(tuple(create(specs.parse(m)) for m in members), voter, **settings)
+    return fused
+
+
+def modules_of(plugin: Any) -> set[str]:
+    """The modules that define a plugin and everything that it is made of."""
+    found = {base.__module__ for base in type(plugin).__mro__}
+    if isinstance(plugin, str):  # a view in a file, or an estimator's import path
+        return _modules_named_in(plugin)
+    if callable(plugin) and hasattr(plugin, "__qualname__"):  # a function or class as a parameter
+        return {plugin.__module__ or "builtins"}
+    if isinstance(plugin, tuple | list):
+        parts = list(plugin)
+    elif is_dataclass(plugin):
+        parts = [getattr(plugin, field.name) for field in fields(plugin)]
+    else:
+        parts = list(plugin.get_params().values()) if hasattr(plugin, "get_params") else []
+    return found.union(*map(modules_of, parts))
+
+
+def _modules_named_in(text: str) -> set[str]:
+    name = text.partition(":")[0]
+    if name.endswith(".py") and Path(name).is_file():
+        return {load_module(Path(name)).__name__}
+    if name.rpartition(".")[0] in sys.modules:
+        return {name.rpartition(".")[0]}
+    installed = registry.installed(View.kind).get(name)
+    return {installed.partition(":")[0]} if installed else set()
+
+
+def _if_default(name: str) -> list[System]:
+    try:
+        return resolve(name) if registry.find(Algorithm, name).compared_by_default else []
+    except Exception as error:  # an installed plugin that does not import
+        return [System(name, name, None, repr(error))]
+
+
+def _from_object(system: Any) -> Algorithm:
+    if isinstance(system, Algorithm):
+        return system
+    if isinstance(system, type) or not hasattr(system, "fit"):
+        raise InputError(f"{system!r} is not a system: pass a name or an algorithm's instance.")
+    wrapper: Any = registry.find(Algorithm, "fusion" if isinstance(system, Voter) else "estimator")
+    wrapped: Algorithm = wrapper((), system) if isinstance(system, Voter) else wrapper.of(system)
+    return wrapped
+
+
+def _estimator(spec: specs.Spec) -> Algorithm:
+    wrapper: Any = registry.find(Algorithm, "estimator")
+    own, settings = _partition(spec, ("view", "features", "standardise"))
+    arguments = specs.arguments(wrapper, specs.Spec(spec.name, {**own, "path": spec.name}))
+    estimator: Algorithm = wrapper(**arguments, settings=tuple(settings.items()))
+    return estimator
+
+
+def _partition(spec: specs.Spec, names: tuple[str, ...]) -> tuple[dict[str, str], dict[str, str]]:
+    named = {key: text for key, text in spec.parameters.items() if key.replace("-", "_") in names}
+    return named, {key: text for key, text in spec.parameters.items() if key not in named}

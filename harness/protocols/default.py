@@ -1,0 +1,134 @@
+"""The protocols that run when none is named. They are built not to flatter."""
+
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from samehand.core.arrays import Ints, Rng
+from samehand.core.corpus import NOBODY, Corpus
+from samehand.core.samples import HELD_OUT_SHARE
+from samehand.core.trials import Fold, Trials
+from samehand.errors import InputError, NotApplicable
+from samehand.plugins.interfaces import Protocol
+from samehand.protocols import splits
+
+TEST_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class _Evidence(Protocol):
+    enrol: int | None = None  # each person's latest so many enrolment samples
+    probe: int = 1  # consecutive samples per decision
+
+    def __post_init__(self) -> None:
+        if self.probe < 1 or (self.enrol is not None and self.enrol < 1):
+            raise InputError("A protocol's `enrol` and `probe` must be at least 1.")
+
+    def _limited(self, corpus: Corpus, samples: Ints) -> Ints:
+        _, after = splits.positions(corpus, samples)
+        return samples if self.enrol is None else samples[after < self.enrol]
+
+
+@dataclass(frozen=True)
+class Sessions(_Evidence):
+    """Earlier sessions enrol, later ones test; impostors are strangers to the profile."""
+
+    def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
+        people = np.flatnonzero(corpus.by_person.sizes >= 2)
+        if len(people) < 2:
+            raise NotApplicable(
+                "a comparison needs two people with two samples each; "
+                f"{len(people)} of the {len(corpus.people)} here have that many"
+            )
+        samples = corpus.by_person.take(people).values
+        earlier, later = splits.earlier_and_later(corpus, samples, TEST_SHARE)
+        earlier = self._limited(corpus, earlier)
+        probes = splits.runs(corpus, later, self.probe)
+        if not len(probes):
+            raise NotApplicable(f"no test session has {self.probe} samples to pool")
+        dev_enrol, dev_samples = splits.earlier_and_later(corpus, earlier, HELD_OUT_SHARE)
+        dev_probes = splits.runs(corpus, dev_samples, self.probe, step=1)
+
+        def half(name: str, enrolled: Ints, strangers: Ints) -> Fold:
+            dev_trials = splits.verification(corpus, dev_probes, enrolled, strangers)
+            dev = Fold("dev", splits.of_people(corpus, dev_enrol, enrolled), dev_trials)
+            return Fold(
+                name,
+                splits.of_people(corpus, earlier, enrolled),
+                splits.verification(corpus, probes, enrolled, strangers),
+                dev if len(dev_trials) else None,
+                ranks=False,
+            )
+
+        odd, even = people[0::2], people[1::2]
+        gallery = Fold("gallery", earlier, Trials.of(probes), rates=False)
+        return [gallery, half("first half", odd, even), half("second half", even, odd)]
+
+    def caveats(self, corpus: Corpus) -> list[str]:
+        sizes, found = corpus.by_person.sizes, []
+        if len(few := np.flatnonzero(sizes < 2)):
+            found.append(f"Left out, with fewer than two samples: {splits.naming(corpus, few)}.")
+        if len(once := np.flatnonzero((sizes >= 2) & (_session_counts(corpus) == 1))):
+            who = "everyone" if len(once) == (sizes >= 2).sum() else splits.naming(corpus, once)
+            found.append(
+                f"One session for {who}: its earlier samples enrol and its later ones test, "
+                "which flatters."
+            )
+        if self.probe > 1:
+            _, later = splits.earlier_and_later(corpus, corpus.by_person.values, TEST_SHARE)
+            tested = corpus.users[splits.runs(corpus, later, self.probe).values]
+            if len(untested := np.setdiff1d(corpus.users[later], tested)):
+                who = splits.naming(corpus, untested)
+                found.append(f"Not tested, with no session of {self.probe} samples: {who}.")
+        return found
+
+
+@dataclass(frozen=True)
+class WithinSession(Sessions):
+    """The name that `sessions` goes by when nobody has a second session."""
+
+    def resolve(self, corpus: Corpus) -> Protocol:
+        return self if _session_counts(corpus).max() <= 1 else Sessions(**asdict(self))
+
+
+@dataclass(frozen=True)
+class Listed(_Evidence):
+    """The corpus's own trials, each against its claim; all other samples enrol."""
+
+    def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
+        if self.probe != 1:
+            raise NotApplicable("listed trials are single samples, so `probe` must be 1")
+        enrol = self._limited(corpus, corpus.by_person.values)
+        tried = np.flatnonzero(np.isin(corpus.claims, corpus.users[enrol]))
+        if not len(tried):
+            raise NotApplicable("the data lists no trials against people with samples to enrol")
+        fold = Fold("listed", enrol, Trials.of(tried, corpus.claims[tried]), ranks=False)
+        return [replace(fold, dev=splits.held_out(corpus, enrol))]
+
+    def caveats(self, corpus: Corpus) -> list[str]:
+        found = []
+        enrolled = np.flatnonzero(corpus.by_person.sizes)
+        listed = corpus.samples["claim"].is_not_null().to_numpy()
+        if lost := int((listed & ~np.isin(corpus.claims, enrolled)).sum()):
+            found.append(f"Left out: {lost:,} trials that claim someone with nothing to enrol.")
+        if (listed & (corpus.users != corpus.claims)).any():
+            found.append("The listed impostors may be people that the profile was trained against.")
+        return found
+
+
+@dataclass(frozen=True)
+class Default(_Evidence):
+    """`listed` for a corpus that lists its trials, else `sessions`."""
+
+    def resolve(self, corpus: Corpus) -> Protocol:
+        chosen = Listed if (corpus.claims != NOBODY).any() else WithinSession
+        return chosen(**asdict(self)).resolve(corpus)
+
+    def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
+        return self.resolve(corpus).folds(corpus, rng)
+
+
+def _session_counts(corpus: Corpus) -> Ints:
+    own = corpus.by_person
+    starts = np.diff(own.group << 32 | corpus.sessions[own.values], prepend=-1) != 0
+    return np.bincount(own.group[starts], minlength=len(own))

@@ -1,0 +1,69 @@
+"""Parts that protocols are built from. Samples are rows of Corpus.samples."""
+
+import numpy as np
+
+from samehand.core.arrays import Ints, Rows
+from samehand.core.corpus import Corpus
+from samehand.core.samples import HELD_OUT_SHARE, latest
+from samehand.core.trials import Fold, Trials
+
+MAX_IMPOSTOR_TRIALS = 10_000_000
+MIN_IMPOSTOR_PROBES = 500
+NAMES_SHOWN = 20
+
+
+def earlier_and_later(corpus: Corpus, samples: Ints, share: float) -> tuple[Ints, Ints]:
+    """Splits samples that are sorted by person and time, between sessions where there are two."""
+    late = latest(corpus.users[samples], corpus.sessions[samples], share)
+    return samples[~late], samples[late]
+
+
+def positions(corpus: Corpus, samples: Ints) -> tuple[Ints, Ints]:
+    """How many of the same person's samples come before and after each of the sorted samples."""
+    users, index = corpus.users[samples], np.arange(len(samples))
+    return index - np.searchsorted(users, users), np.searchsorted(users, users, "right") - index - 1
+
+
+def of_people(corpus: Corpus, samples: Ints, people: Ints) -> Ints:
+    return samples[np.isin(corpus.users[samples], people)]
+
+
+def runs(corpus: Corpus, samples: Ints, size: int, step: int | None = None) -> Rows:
+    """Probes of `size` consecutive samples of one session, starting every `step` samples."""
+    session = corpus.users[samples].astype(np.int64) << 32 | corpus.sessions[samples]
+    index = np.arange(len(samples))
+    first, end = np.searchsorted(session, session), np.searchsorted(session, session, "right")
+    starts = index[((index - first) % (step or size) == 0) & (index + size <= end)]
+    members = samples[(starts[:, None] + np.arange(size)).ravel()]
+    return Rows(members, np.arange(len(starts) + 1) * size)
+
+
+def verification(corpus: Corpus, probes: Rows, enrolled: Ints, impostors: Ints) -> Trials:
+    """The enrolled people's probes against their own profiles, the impostors' against all."""
+    trials = Trials.of(probes)
+    owners = corpus.users[trials.first_samples]
+    own, others = np.isin(owners, enrolled), np.flatnonzero(np.isin(owners, impostors))
+    genuine = Trials.of(probes.take(np.flatnonzero(own)), owners[own])
+    return genuine + trials.take(_at_most(others, len(enrolled)))
+
+
+def held_out(corpus: Corpus, enrol: Ints, share: float = HELD_OUT_SHARE) -> Fold | None:
+    """A dev fold inside an enrolment: its latest samples against profiles from the rest."""
+    earlier, later = earlier_and_later(corpus, enrol, share)
+    tried = _at_most(later, len(np.unique(corpus.users[enrol])))
+    return Fold("dev", earlier, Trials.of(tried), ranks=False) if len(later) else None
+
+
+def naming(corpus: Corpus, people: Ints) -> str:
+    """'3 people (a, b, c)', for a caveat."""
+    names = corpus.people.gather(people[:NAMES_SHOWN]).to_list()
+    more = f" and {len(people) - NAMES_SHOWN:,} more" if len(people) > NAMES_SHOWN else ""
+    return (
+        f"{len(people):,} {'person' if len(people) == 1 else 'people'} ({', '.join(names)}{more})"
+    )
+
+
+def _at_most(probes: Ints, profiles: int) -> Ints:
+    """An even selection, since more impostor trials than this no longer change a rate."""
+    limit = max(MAX_IMPOSTOR_TRIALS // max(profiles, 1), MIN_IMPOSTOR_PROBES)
+    return probes if len(probes) <= limit else probes[np.arange(limit) * len(probes) // limit]
