@@ -39,7 +39,7 @@ class Design:
 def benchmark(
     documents: Mapping[str, str], topics: list[Topic], design: Design, short: bool = False
 ) -> Corpus:
-    """Histories use long queries, and rated queries are `short` or long. Ties go to early topics."""
+    """Histories use long queries, and rated queries are `short` or long. Early topics win ties."""
     topics = _usable(topics, documents)
     if len(topics) < design.profiles * design.cluster:
         raise InputError(

@@ -36,9 +36,7 @@ class NfCorpus(PublicCorpus):
         return f"synthetic-search:queries={self.queries}"
 
     def parse(self, members: list[Member]) -> Corpus:
-        documents = {name: text for name, text in _rows(members, DOCUMENTS, 2)}
-        long = {name: text for name, text in _rows(members, LONG, 2)}
-        short = {name: text for name, text in _rows(members, SHORT, 2)}
+        documents, long, short = (dict(_rows(members, f, 2)) for f in (DOCUMENTS, LONG, SHORT))
         relevant = defaultdict(set)
         for query, _, document, _ in _rows(members, JUDGMENTS, 4):
             relevant[query].add(document)
@@ -51,8 +49,6 @@ def _rows(members: list[Member], names: tuple[str, ...], fields: int) -> list[li
     files = {member.path.name.lower(): member for member in members}
     rows = []
     for name in names:
-        if name not in files:
-            raise InputError(f"The nfcorpus corpus lacks the file {name}.")
         lines = [line for line in files[name].read().splitlines() if line.strip()]
         found = [line.decode(errors="replace").split("\t") for line in lines]
         if {len(row) for row in found} != {fields}:

@@ -2,6 +2,8 @@
 
 PLUGINS = {
     "protocol": {
+        "graded": "graded:Stratified",
+        "leave-profile-out": "graded:LeaveProfileOut",
         "cmu-genuine": "typing:CmuGenuine",
         "cmu-background": "typing:CmuBackground",
         "aalto": "typing:Aalto",

@@ -1,0 +1,119 @@
+"""The detectors of Goharian and Ma 2005, and the baseline that their metrics call for."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.special import expit
+from sklearn.svm import SVC
+
+from samehand.algorithms.search.index import paired
+from samehand.algorithms.search.overlap import FEATURES, Profiles, WithFeedback
+from samehand.core.arrays import Floats, Ints, Rng
+from samehand.core.samples import Enrolment, Samples
+from samehand.errors import InputError, NotApplicable, unknown
+from samehand.plugins.interfaces import Algorithm
+
+
+@dataclass(frozen=True)
+class Rf2(WithFeedback):
+    """Warns by the share of a query and its feedback that the profile lacks."""
+
+    compared_by_default = True
+    alpha: float = 0.5  # the query's weight against its feedback's
+    beta: float = 0.5  # how much a word that is only in the profile's feedback counts as absent
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (0 <= self.alpha <= 1 and 0 <= self.beta <= 1):
+            raise InputError("rf2's alpha and beta must be between 0 and 1.")
+
+    def fit(self, enrolment: Enrolment, rng: Rng) -> "Warnings":
+        weights = np.kron([self.alpha, 1 - self.alpha], [1, 0, self.beta])
+        return Warnings(self.profiles(enrolment), weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Warnings:
+    profiles: Profiles
+    weights: Floats
+
+    def score(self, probes: Samples, claims: Ints) -> Floats:
+        return np.asarray(1 - (self.profiles.features(probes, claims) * self.weights).sum(axis=-1))
+
+
+@dataclass(frozen=True)
+class Smo(WithFeedback):
+    """Predicts a query's level from RF2's features, by a linear SVM for each pair of levels."""
+
+    compared_by_default = True
+    features: tuple[str, ...] = FEATURES
+    c: float = 1.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for feature in self.features or [""]:
+            if feature not in FEATURES:
+                raise unknown("smo feature", feature, FEATURES)
+        if not 0 < self.c <= 1000:
+            raise InputError("smo:c must be above 0 and at most 1000.")
+
+    def fit(self, enrolment: Enrolment, rng: Rng) -> "Votes":
+        profiles, graded = self.profiles(enrolment), enrolment.graded
+        if graded is None:
+            raise NotApplicable("needs rated queries to learn from")
+        columns = [FEATURES.index(feature) for feature in self.features]
+        x = paired(profiles.features, graded.probes, graded.claims)[:, columns]
+        known = ~np.isnan(x).any(axis=1)
+        if len(np.unique(graded.grades[known])) < 2:
+            raise NotApplicable("needs queries rated on two different levels")
+        svm = SVC(C=self.c, kernel="linear").fit(x[known], graded.grades[known])
+        # Turned so that a positive margin is for the higher grade; SVC does that for one pair only.
+        sign = 1 if len(svm.classes_) == 2 else -1
+        weights = np.zeros((len(svm.intercept_), len(FEATURES)))
+        np.add.at(weights.T, columns, sign * svm.coef_.T)
+        pairs = np.array(list(combinations(svm.classes_, 2)))
+        return Votes(profiles, pairs, weights, sign * svm.intercept_, _between(graded.levels))
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """The score's whole part is the grade with most votes. The margins order a grade's trials."""
+
+    profiles: Profiles
+    pairs: Ints
+    weights: Floats
+    biases: Floats
+    threshold: tuple[float, ...]
+
+    def score(self, probes: Samples, claims: Ints) -> Floats:
+        x = self.profiles.features(probes, claims)
+        margins = (x[..., None, :] * self.weights).sum(axis=-1) + self.biases
+        winners = np.where(margins >= 0, self.pairs[:, 1], self.pairs[:, 0])
+        votes = (winners[..., None] == np.arange(len(self.threshold) + 1)).sum(axis=-2)
+        return np.asarray(votes.argmax(axis=-1) + 0.99 * expit(margins.mean(axis=-1)))
+
+
+@dataclass(frozen=True)
+class AlwaysL4(Algorithm):
+    """Calls every query misuse, which the off-topic paper's recall scores at 100%."""
+
+    compared_by_default = True
+
+    def fit(self, enrolment: Enrolment, rng: Rng) -> "Constant":
+        if enrolment.graded is None or enrolment.graded.levels != 5:
+            raise NotApplicable("needs queries rated on five levels")
+        return Constant(1, _between(enrolment.graded.levels))
+
+
+@dataclass(frozen=True)
+class Constant:
+    grade: int
+    threshold: tuple[float, ...]
+
+    def score(self, probes: Samples, claims: Ints) -> Floats:
+        return np.full((len(probes), len(claims)), float(self.grade))
+
+
+def _between(levels: int) -> tuple[float, ...]:
+    return tuple(map(float, range(1, levels)))

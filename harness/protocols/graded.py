@@ -1,0 +1,84 @@
+"""Cross-validation over a corpus's listed trials, whose grades an algorithm may learn from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from samehand.core.arrays import Bools, Ints, Rng
+from samehand.core.corpus import NOBODY, Corpus
+from samehand.core.samples import HELD_OUT_SHARE
+from samehand.core.trials import Fold, Trials
+from samehand.errors import InputError, NotApplicable
+from samehand.plugins.interfaces import Protocol
+
+
+@dataclass(frozen=True)
+class Stratified(Protocol):
+    """Stratified k-fold over rated trials. A query rated for several profiles stays in one fold."""
+
+    k: int = 10
+
+    def __post_init__(self) -> None:
+        if self.k < 2:
+            raise InputError("graded:k must be at least 2.")
+
+    def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
+        rated = _rated(corpus)
+        query = _queries(corpus, rated)
+        if query.max() < 1:
+            raise NotApplicable("needs two different rated queries")
+        grade = np.bincount(query, corpus.samples["grade"].to_numpy()[rated]) / np.bincount(query)
+        # Dealing the queries round in order of grade gives every fold its share of each.
+        place = np.argsort(np.lexsort((rng.random(len(grade)), grade)))[query]
+        return _folds(corpus, rated, query, place % self.k)
+
+
+@dataclass(frozen=True)
+class LeaveProfileOut(Protocol):
+    """Tests each profile in turn, with no rating of it, or of the same queries, to learn from."""
+
+    def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
+        rated = _rated(corpus)
+        profile = np.unique(corpus.claims[rated], return_inverse=True)[1]
+        if profile.max() < 1:
+            raise NotApplicable("needs rated trials of two profiles")
+        return _folds(corpus, rated, _queries(corpus, rated), profile)
+
+
+def _rated(corpus: Corpus) -> Ints:
+    rated = np.flatnonzero(corpus.claims != NOBODY)
+    if not len(rated):
+        raise NotApplicable("needs rated trials")
+    return rated
+
+
+def _queries(corpus: Corpus, rated: Ints) -> Ints:
+    """Numbers the rated samples from 0, alike where they ask in the same words."""
+    wording = np.arange(corpus.samples.height)
+    if (table := corpus.recordings.tables.get("queries")) is not None:
+        words = pl.col("text").str.to_lowercase().str.extract_all(r"\w+").list.sort().list.join(" ")
+        first = table.select(pl.col("sample").min().over(words)).to_series()
+        wording[table["sample"].to_numpy()] = first.to_numpy()
+    return np.unique(wording[rated], return_inverse=True)[1]
+
+
+def _folds(corpus: Corpus, rated: Ints, query: Ints, part: Ints) -> list[Fold]:
+    """Each part is tested in turn, and the next quarter of the others sets its thresholds."""
+    parts = int(part.max()) + 1
+    trials = Trials.of(rated, corpus.claims[rated])
+
+    def fold(name: str, tested: Bools, known: Bools, dev: Fold | None = None) -> Fold:
+        graded = trials.take(np.flatnonzero(known)) if known.any() else None
+        test = trials.take(np.flatnonzero(tested))
+        return Fold(name, corpus.by_person.values, test, dev, graded=graded, ranks=False)
+
+    folds = []
+    for number in range(parts):
+        tested = part == number
+        known = ~np.isin(query, query[tested])
+        held = known & ((part - number) % parts <= np.ceil((parts - 1) * HELD_OUT_SHARE))
+        rest = known & ~np.isin(query, query[held])
+        dev = fold(f"fold {number + 1} dev", held, rest) if held.any() else None
+        folds.append(fold(f"fold {number + 1}", tested, known, dev))
+    return folds
