@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from samehand.core.outcome import Outcome
     from samehand.core.samples import Enrolment, Samples
     from samehand.core.trials import Fold
+    from samehand.metrics.bootstrap import Bootstrap, Replicates
 
 
 @dataclass(frozen=True)
@@ -131,3 +132,11 @@ class Metric(Plugin):
     def measure(self, outcome: Outcome) -> float | None:
         """None when the outcome lacks the trials that this metric needs."""
         raise NotImplementedError
+
+    def resample(self, bootstrap: Bootstrap) -> Replicates | None:
+        """The metric on redrawn people, for an interval and paired tests. None goes without."""
+        return None
+
+    def caveats(self, outcome: Outcome) -> list[str]:
+        """What a reader of the value must know."""
+        return []

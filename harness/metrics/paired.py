@@ -1,0 +1,41 @@
+"""Tests whether systems differ, on the same trials and the same draws of people."""
+
+import math
+from collections.abc import Sequence
+
+from samehand.metrics.summary import Summary, metric
+
+
+def difference(first: Summary, second: Summary, name: str) -> float | None:
+    """The two-sided p-value of a difference in one metric; None if it has no replicates."""
+    from scipy import special  # slow to import
+
+    from samehand.metrics.intervals import standard_error
+
+    ours, theirs = first.values.get(name), second.values.get(name)
+    if ours is None or theirs is None or not all(name in s.replicates for s in (first, second)):
+        return None
+    units = int(min(first.replicates[name][0], second.replicates[name][0]))
+    error = standard_error((first.replicates[name] - second.replicates[name])[1:], units)
+    if error is None:
+        return None
+    if abs(ours - theirs) < 1e-12:
+        return 1.0
+    # However alike people's differences are, all of them can fall on one side by chance.
+    all_on_one_side = 0.5 ** (units - 1)
+    statistic = abs(ours - theirs) / max(error, 1e-15)
+    return max(2 * float(special.stdtr(units - 1, -statistic)), all_on_one_side)
+
+
+def beaten(summaries: Sequence[Summary], name: str) -> list[float | None]:
+    """Per system, the p-value of being worse than the best: 1 for the best, None without a test.
+
+    Any system could have come first, so Bonferroni's correction counts every pair.
+    """
+    sign = 1 if metric(name).lower_is_better else -1
+    losses = {each: sign * v for each in summaries if (v := each.values.get(name)) is not None}
+    if not losses:
+        return [None] * len(summaries)
+    best, pairs = min(losses, key=losses.__getitem__), max(math.comb(len(losses), 2), 1)
+    chances = [difference(each, best, name) for each in summaries]
+    return [None if chance is None else min(chance * pairs, 1.0) for chance in chances]

@@ -1,0 +1,65 @@
+"""Identification: where the true profile ranks among its rivals. Ties share the credit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from samehand.core.arrays import Floats
+from samehand.core.outcome import Outcome
+from samehand.errors import InputError
+from samehand.metrics.bootstrap import Bootstrap, Replicates
+from samehand.plugins.interfaces import Metric
+
+
+def gallery_size(outcome: Outcome) -> int:
+    """The most candidates that any probe was ranked among."""
+    return int(outcome.rivals.max(initial=-1)) + 1
+
+
+def ladder(gallery: int) -> list[int]:
+    """2, 5, 10, 20, ... and the gallery's own size."""
+    steps = (step * 10**power for power in range(len(str(gallery))) for step in (2, 5, 10))
+    return [*(step for step in steps if step < gallery), gallery] if gallery > 1 else []
+
+
+@dataclass(frozen=True)
+class Rank(Metric):
+    """The share of probes whose true profile is among the first n, as in rank1 or rank5."""
+
+    n: int = 1
+    lower_is_better = False
+
+    def __post_init__(self) -> None:
+        if self.n < 1:
+            raise InputError(f"Ranks and pool sizes start at 1, not {self.n}.")
+
+    def credit(self, outcome: Outcome) -> Floats:
+        """Per ranked probe; NaN where it does not count."""
+        places = min(self.n, gallery_size(outcome)) - outcome.better
+        return np.clip(places / (outcome.tied + 1), 0, 1) * (outcome.better <= outcome.rivals)
+
+    def measure(self, outcome: Outcome) -> float | None:
+        credit = self.credit(outcome)
+        return None if np.isnan(credit).all() else float(np.nanmean(credit))
+
+    def resample(self, bootstrap: Bootstrap) -> Replicates | None:
+        credit = self.credit(bootstrap.outcome)
+        counted = ~np.isnan(credit)
+        return bootstrap.mean(credit[counted], bootstrap.outcome.ranked_owner[counted])
+
+
+class Pool(Rank):
+    """Rank 1 among the true profile and n - 1 random rivals, as in pool_20."""
+
+    def credit(self, outcome: Outcome) -> Floats:
+        credit = np.full(len(outcome.rivals), np.nan)
+        sizes = np.flatnonzero(np.bincount(outcome.rivals)).tolist()
+        for rivals in (size for size in sizes if size >= self.n - 1):
+            # The chance that none of j rivals is in the pool, as a product: the closed form
+            # subtracts huge binomials and loses its digits in a large gallery.
+            spared = np.maximum(1 - (self.n - 1) / np.arange(rivals, 0, -1), 0).cumprod()
+            wins = np.concatenate([[0, 1], spared, [0]]).cumsum()
+            which = outcome.rivals == rivals
+            better, places = outcome.better[which], outcome.tied[which] + 1
+            credit[which] = (wins[np.minimum(better + places, rivals + 2)] - wins[better]) / places
+        return np.clip(credit, 0, 1)

@@ -1,0 +1,121 @@
+"""How well the scores of all trials, pooled, separate genuine users from impostors."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from samehand.core.arrays import Floats, Ints
+from samehand.core.outcome import Outcome
+from samehand.errors import InputError
+from samehand.metrics.bootstrap import Bootstrap, Replicates
+from samehand.metrics.curves import Curve, curve_of
+from samehand.plugins.interfaces import Metric
+
+# Doddington's rule: with 30 errors, a rate is known to within about 30%.
+ERRORS_TO_RESOLVE = 30
+
+
+class CurveMetric(Metric):
+    def of_curve(self, curve: Curve) -> float:
+        raise NotImplementedError
+
+    def of_draws(self, far: Floats, frr: Floats) -> Floats:
+        """The same for each row of ROC points."""
+        raise NotImplementedError
+
+    def measure(self, outcome: Outcome) -> float | None:
+        curve = curve_of(outcome)
+        return self.of_curve(curve) if curve else None
+
+    def resample(self, bootstrap: Bootstrap) -> Replicates | None:
+        genuine, impostor = bootstrap.scores
+        return genuine.with_values(self.of_draws(*bootstrap.roc), impostor)
+
+
+def _first_zero(falling: Floats, of: Floats) -> tuple[Floats, Ints]:
+    """Per row, `of` where `falling` comes down to zero, and the first point at or past that."""
+    rows = np.arange(len(of))
+    after = np.maximum(np.argmax(falling <= 1e-12, axis=1), 1)
+    over, under = falling[rows, after - 1], falling[rows, after]
+    part = np.clip(over / np.maximum(over - under, 1e-300), 0, 1)
+    return of[rows, after - 1] * (1 - part) + of[rows, after] * part, after
+
+
+def hull(curve: Curve) -> tuple[Floats, Floats]:
+    """The shares of genuine and of impostor scores on each edge of the ROC's convex hull."""
+    from scipy.optimize import isotonic_regression  # slow to import
+
+    far, frr = curve.points()
+    genuine, impostor = np.diff(frr), -np.diff(far)
+    fit = isotonic_regression(genuine / (genuine + impostor), weights=genuine + impostor)
+    return np.diff(frr[fit.blocks]), -np.diff(far[fit.blocks])
+
+
+@dataclass(frozen=True)
+class Eer(CurveMetric):
+    """Equal error rate of all trials, pooled."""
+
+    convention: Literal["interpolated", "bob", "fvc", "convex_hull"] = "interpolated"
+
+    def of_curve(self, curve: Curve) -> float:
+        if self.convention == "interpolated":
+            return curve.eer()
+        if self.convention == "convex_hull":
+            frr, rejected = (np.append(0, shares.cumsum()) for shares in hull(curve))
+            return float(np.interp(1, frr + rejected, frr))
+        far, frr = curve.points()
+        gap, mean = (far - frr).round(14), (far + frr) / 2
+        after = int(np.argmax(gap <= 0))
+        if gap[after] == 0:
+            return float(mean[after])
+        if self.convention == "fvc":
+            return float(min(mean[after - 1], mean[after]))
+        return float(mean[after - 1 if gap[after - 1] < -gap[after] else after])
+
+    def of_draws(self, far: Floats, frr: Floats) -> Floats:
+        return _first_zero(far - frr, frr)[0]
+
+
+class Auc(CurveMetric):
+    """Area under the ROC: the chance that a genuine trial outscores an impostor's."""
+
+    lower_is_better = False
+
+    def of_curve(self, curve: Curve) -> float:
+        return curve.auc()
+
+    def of_draws(self, far: Floats, frr: Floats) -> Floats:
+        return np.asarray(1 - np.trapezoid(far, frr))
+
+
+@dataclass(frozen=True)
+class FrrAtFar(CurveMetric):
+    """FRR at the lowest threshold whose FAR is at or under a target, as in frr_at_far_0.01."""
+
+    far: float = 0.01
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.far <= 1:
+            raise InputError(f"A FAR target is a fraction from 0 to 1, not {self.far:g}.")
+
+    def of_curve(self, curve: Curve) -> float:
+        return curve.frr_at_far(self.far)
+
+    def of_draws(self, far: Floats, frr: Floats) -> Floats:
+        between, after = _first_zero(far - self.far, frr)
+        # No threshold splits a bin that holds a single score.
+        return np.where(after % 2 == 0, frr[np.arange(len(frr)), after], between)
+
+    def caveats(self, outcome: Outcome) -> list[str]:
+        return unresolved("FAR", self.far, int(outcome.impostor.sum()), "impostor trials")
+
+
+def unresolved(rate: str, target: float, count: int, things: str) -> list[str]:
+    """A note if there are too few trials to tell whether a rate meets its target."""
+    needed = math.ceil(ERRORS_TO_RESOLVE / target - 1e-9) if target else math.inf
+    if count >= needed:
+        return []
+    advice = f"; that takes {needed:,}" if target else ""
+    return [f"{count:,} {things} are too few to resolve {rate} = {100 * target:g}%{advice}."]

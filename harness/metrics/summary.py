@@ -1,0 +1,68 @@
+"""All the metrics of one outcome, with their intervals."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from samehand.core.arrays import Floats
+from samehand.core.outcome import Outcome
+from samehand.metrics.bootstrap import Bootstrap
+from samehand.metrics.ranks import gallery_size, ladder
+from samehand.plugins import registry
+from samehand.plugins.interfaces import Metric
+
+ALWAYS = ("far", "frr", "origin", "eer", "user_eer", "auc", "abstained", "rank1")
+_SHORT_FORMS = {
+    r"(rank|pool)_?(\d+)": r"\1:n=\2",
+    r"frr_at_far_([\d.e-]+)": r"frr_at_far:far=\1",
+    r"fnir_at_fpir_([\d.e-]+)": r"fnir_at_fpir:fpir=\1",
+    r"eer_(bob|fvc|convex_hull)": r"eer:convention=\1",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """`values` holds each metric, and its `_low` and `_high` where it has an interval.
+
+    `replicates` holds, per metric, the number of people behind it and then its Replicates.values.
+    """
+
+    values: dict[str, float | None]
+    resampled: str  # people, claimants or trials
+    notes: list[str] = field(default_factory=list)
+    replicates: dict[str, Floats] = field(default_factory=dict)
+
+
+def metric(name: str) -> Metric:
+    """A plugin's spec, or a short form such as `pool_20`, `rank5` or `frr_at_far_0.01`."""
+    for pattern, spec in _SHORT_FORMS.items():
+        if match := re.fullmatch(pattern, name):
+            return registry.create(Metric, match.expand(spec))
+    return registry.create(Metric, name)
+
+
+def summarise(outcome: Outcome, names: Iterable[str] = (), seed: int = 0) -> Summary:
+    from samehand.metrics.intervals import interval  # imports SciPy
+
+    bootstrap = Bootstrap(outcome, seed)
+    summary = Summary({}, bootstrap.resampled)
+    if outcome.thinning > 1:
+        kept = f"one in {outcome.thinning:,} impostor scores"
+        summary.notes.append(f"EER and AUC are estimated from {kept}; counts and ranks are exact.")
+    pools = [f"pool_{size}" for size in ladder(gallery_size(outcome))]
+    for name in dict.fromkeys([*ALWAYS, *pools, *names]):
+        plugin = metric(name)
+        measured = plugin.measure(outcome)
+        if measured is None or not math.isfinite(measured):
+            summary.values[name] = None
+            continue
+        value = summary.values[name] = float(measured)
+        summary.notes.extend(note for note in plugin.caveats(outcome) if note not in summary.notes)
+        replicates = plugin.resample(bootstrap)
+        if replicates and (bounds := interval(value, replicates)):
+            summary.values[f"{name}_low"], summary.values[f"{name}_high"] = bounds
+            summary.replicates[name] = np.append(replicates.units, replicates.values)
+    return summary
