@@ -1,16 +1,22 @@
 """A first-order Markov chain per person, kept sparse however many pages and people there are."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
-from samehand.algorithms.paths.patterns import PathAlgorithm, Patterns, key_of, occurrences, runs
+from samehand.algorithms.paths.limits import require
+from samehand.algorithms.paths.patterns import (
+    Mined,
+    PathAlgorithm,
+    Patterns,
+    key_of,
+    occurrences,
+    runs,
+)
 from samehand.core.arrays import Floats, Ints, Rng, Rows
 from samehand.core.samples import Enrolment, Samples
-from samehand.errors import InputError
 
 BLOCK_SCORES = 2**21
 
@@ -24,14 +30,14 @@ class Markov(PathAlgorithm):
     """
 
     compared_by_default: ClassVar[bool] = True
+    shortest: ClassVar[int] = 1
     smoothing: float = 50.0
     prior: float = 10.0
 
     def __post_init__(self) -> None:
-        if not (0 < self.smoothing < np.inf and 0 < self.prior < np.inf):
-            raise InputError("markov:smoothing and markov:prior must be above 0 and finite.")
+        require(self, smoothing=(1e-6, 1e9), prior=(1e-6, 1e9))
 
-    def mine(self, paths: Rows, users: Ints, rng: Rng) -> tuple[Sequence[int], pl.DataFrame]:
+    def mine(self, paths: Rows, users: Ints, rng: Rng) -> Mined:
         """The log-likelihood ratio to everyone's frequencies is a sum of three sparse terms: for
         each page reached, page left and transition, all 0 where the person has no such visit."""
         n = pl.col("len")
@@ -50,7 +56,7 @@ class Markov(PathAlgorithm):
         return (1, 2), pl.concat(t.select("user", "key", "weight") for t in (pages, left, moves))
 
     def fit(self, enrolment: Enrolment, rng: Rng) -> "Chains":
-        patterns = self.patterns(enrolment, rng, shortest=1)
+        patterns = self.patterns(enrolment, rng)
         sizes = enrolment.samples.rows(patterns.view).sizes
         visits = np.bincount(enrolment.users, sizes, enrolment.profiles)
         return Chains(patterns, np.where(visits > 0, -np.log1p(visits / self.prior), -np.inf))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,8 @@ from samehand.errors import NotApplicable
 from samehand.plugins.interfaces import Algorithm, Model
 
 Keys = NDArray[np.uint64]
+Mined = tuple[Sequence[int], pl.DataFrame]
+LONGEST = 20
 ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -25,6 +27,14 @@ def key_of(pages: Sequence[Keys]) -> Keys:
     for page in pages:
         key = key * ODD + page
     return key
+
+
+def find(keys: Keys, wanted: Keys) -> tuple[Ints, Bools]:
+    """The positions among ascending keys of the wanted ones that are there, and which those are."""
+    position = np.searchsorted(keys, wanted)
+    known = position < len(keys)
+    known[known] = keys[position[known]] == wanted[known]
+    return position[known], known
 
 
 def runs(paths: Rows, length: int) -> tuple[Ints, list[Keys]]:
@@ -71,10 +81,8 @@ class Patterns:
 
     def count(self, paths: Rows, path: Ints, keys: Keys) -> csr_array:
         """How often each path holds each known pattern."""
-        position = np.searchsorted(self.keys, keys)
-        known = position < len(self.keys)
-        known[known] = self.keys[position[known]] == keys[known]
-        entries = np.ones(known.sum()), (path[known], position[known])
+        position, known = find(self.keys, keys)
+        entries = np.ones(len(position)), (path[known], position)
         return csr_array(entries, (len(paths), len(self.keys)))
 
     def score(self, probes: Samples, claims: Ints) -> Floats:
@@ -91,21 +99,22 @@ class Patterns:
 class PathAlgorithm(Algorithm):
     """`urls` maps categories to pages by the thesis's Algorithm 1."""
 
+    shortest: ClassVar[int] = 2  # the fewest visits in a path that it can learn from
     urls: bool = False
 
-    def mine(self, paths: Rows, users: Ints, rng: Rng) -> tuple[Sequence[int], pl.DataFrame]:
+    def mine(self, paths: Rows, users: Ints, rng: Rng) -> Mined:
         """The lengths of the runs to look for, and a table of `user`, `key` and `weight`."""
         raise NotImplementedError
 
     def fit(self, enrolment: Enrolment, rng: Rng) -> Model:
         return self.patterns(enrolment, rng)
 
-    def patterns(self, enrolment: Enrolment, rng: Rng, shortest: int = 2) -> Patterns:
+    def patterns(self, enrolment: Enrolment, rng: Rng) -> Patterns:
         view = ClickPath(self.urls)
         paths = enrolment.samples.rows(view)
-        usable = np.flatnonzero(paths.sizes >= shortest)
+        usable = np.flatnonzero(paths.sizes >= self.shortest)
         if not len(usable):
-            raise NotApplicable(f"needs enrolment samples with {shortest} or more visits")
+            raise NotApplicable(f"needs enrolment samples with {self.shortest} or more visits")
         users = enrolment.users[usable]
         enrolled = np.bincount(users, minlength=enrolment.profiles) > 0
         return Patterns.of(view, *self.mine(paths.take(usable), users, rng), enrolled)

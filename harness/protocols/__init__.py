@@ -8,6 +8,7 @@ PLUGINS = {
         "cmu-background": "typing:CmuBackground",
         "aalto": "typing:Aalto",
         "default": "default:Default",
+        "thesis": "thesis:Thesis",
         "sessions": "default:Sessions",
         "within-session": "default:WithinSession",
         "listed": "default:Listed",

@@ -1,0 +1,77 @@
+"""Three miners that count a person's runs of pages, reconstructed from section 1.4.3."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from samehand.algorithms.paths.limits import require
+from samehand.algorithms.paths.patterns import LONGEST, Mined, PathAlgorithm, occurrences
+from samehand.core.arrays import Ints, Rng, Rows
+
+RUN, SIBLINGS = ("user", "head", "key"), ("user", "head")
+# A view time against the person's mean; 1 where it is not known.
+INTEREST = (pl.col("view_time") / pl.mean("view_time").over("user")).fill_nan(1).fill_null(1)
+
+
+@dataclass(frozen=True)
+class Subsessions(PathAlgorithm):
+    """Rules from a person's frequent paths; scores the confidence of those that a path obeys."""
+
+    length: int = 3
+    support: int = 2
+
+    def __post_init__(self) -> None:
+        require(self, length=(2, LONGEST), support=(1, 1e9))
+
+    def mine(self, paths: Rows, users: Ints, rng: Rng) -> Mined:
+        lengths, count = range(2, self.length + 1), pl.col("len")
+        found = pl.concat(occurrences(paths, users, n).group_by(RUN).len() for n in lengths)
+        rules = found.with_columns(weight=count / count.sum().over(SIBLINGS))
+        return lengths, rules.filter(count >= self.support)
+
+
+@dataclass(frozen=True)
+class AntColony(PathAlgorithm):
+    """Paths lay pheromone by view time, and it evaporates; scores how well trails predict steps."""
+
+    evaporation: float = 0.05  # the share lost with each of the person's later paths
+
+    def __post_init__(self) -> None:
+        require(self, evaporation=(0, 1))
+
+    def mine(self, paths: Rows, users: Ints, rng: Rng) -> Mined:
+        age = pl.max("path").over("user") - pl.col("path")
+        laid = occurrences(paths, users, 2).with_columns(
+            pheromone=INTEREST * pl.lit(1.0 - self.evaporation).pow(age)
+        )
+        pheromone = pl.col("pheromone")
+        trails = laid.group_by(RUN, maintain_order=True).agg(pheromone.sum()).filter(pheromone > 0)
+        return (2,), trails.with_columns(weight=pheromone / pheromone.sum().over(SIBLINGS))
+
+
+@dataclass(frozen=True)
+class NavigationTree(PathAlgorithm):
+    """A person's preferred navigation tree; scores the share of a path's runs that lie in it.
+
+    A branch's preference is its count times its view time, each against its siblings' mean.
+    """
+
+    depth: int = 3
+    preference: float = 1.0
+
+    def __post_init__(self) -> None:
+        require(self, depth=(2, LONGEST), preference=(0, 1e9))
+
+    def mine(self, paths: Rows, users: Ints, rng: Rng) -> Mined:
+        lengths = range(2, self.depth + 1)
+        count, time = (pl.col(name) / pl.mean(name).over(SIBLINGS) for name in ("len", "view_time"))
+        levels: list[pl.DataFrame] = []
+        for length in lengths:
+            visits = occurrences(paths, users, length).with_columns(view_time=INTEREST)
+            nodes = visits.group_by(RUN, maintain_order=True).agg(pl.len(), pl.mean("view_time"))
+            # Equal siblings must not fall short of 1 by rounding.
+            nodes = nodes.filter(count * time.fill_nan(1) >= self.preference - 1e-9)
+            if levels:
+                nodes = nodes.join(levels[-1].select("user", head="key"), SIBLINGS, "semi")
+            levels.append(nodes)
+        return lengths, pl.concat(levels).with_columns(weight=1.0)

@@ -1,0 +1,104 @@
+"""A corpus from a folder of raw logs and web logs."""
+
+import gzip
+import zlib
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Literal
+
+import polars as pl
+
+from samehand.core.corpus import Corpus
+from samehand.datasets.events.cleaning import notes
+from samehand.datasets.thesis import raw, web
+from samehand.errors import InputError
+from samehand.plugins.interfaces import Dataset
+
+MAX_FILE_BYTES = 2**30
+Unit = Literal["page", "session"]
+
+
+@dataclass(frozen=True)
+class ThesisLogs(Dataset):
+    """The thesis's raw logs, one folder a person, and web logs in Common or Combined Log Format."""
+
+    path: str
+    sample: Unit = "page"
+
+    def files(self, root: Path) -> list[Path]:
+        place = Path(self.path).expanduser().absolute()
+        found = [place] if place.is_file() else sorted(place.rglob("*"))
+        shown = [f for f in found if not any(p[0] == "." for p in f.relative_to(place).parts)]
+        if files := [file for file in shown if file.is_file()]:
+            return files
+        raise InputError(f"There are no logs at {self.path}.")
+
+    def load(self, root: Path, seed: int) -> Corpus:
+        return read_logs({str(file): _text(file) for file in self.files(root)}, self.sample)
+
+
+def read_logs(texts: Mapping[str, str], sample: Unit = "page") -> Corpus:
+    """From each file's path and text."""
+    counts: Counter[str] = Counter()
+    files = pl.DataFrame({"file": list(texts), "text": list(texts.values())})
+    filled = files.filter(pl.col("text").str.contains(r"\S"))
+    counts["Empty files, skipped"] = files.height - filled.height
+    is_web = pl.col("text").str.head(10_000).str.contains(f"(?m){web.ENTRY}")
+    served = web.requests(filled.filter(is_web)["text"], counts)
+    pages = raw.headers(filled.filter(~is_web))
+    if pages.height:
+        labels, tables = _study(pages, served, sample, counts)
+    elif served.height:
+        visits = web.sessions_of(served, counts)
+        firsts = visits.unique("sample", keep="first", maintain_order=True)
+        labels = firsts.select("user", session=pl.col("sample").cast(pl.String))
+        tables = {
+            "visits": visits.select("sample", "time", "page"),
+            "browser": firsts.select("sample", "agent", "time"),
+        }
+    else:
+        raise InputError(f"No page views were found in {', '.join(list(texts)[:3])}.")
+    return Corpus(labels, tables, notes=notes(counts))
+
+
+def _study(
+    pages: pl.DataFrame, served: pl.DataFrame, sample: Unit, counts: Counter[str]
+) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
+    # A page that was stored twice could be enrolled and then tested.
+    distinct = pages.unique(["session", "date", "body"], keep="first", maintain_order=True)
+    counts["Copies of a raw log, dropped"] = pages.height - distinct.height
+    users = pl.Series("user", [_owner(*row) for row in distinct["file", "session"].rows()])
+    began = pl.min("utc").over("user", "session")
+    pages = distinct.with_columns(users).sort("user", began, "session", "utc", "file")
+    browser = pages.select(*raw.HEADER[1:-2], "time").with_row_index("sample")
+    tables = raw.events(pages, counts) | {"visits": web.visits_of(pages, served, counts)}
+    labels = pages.select("user", "session")
+    if sample == "session":
+        session = labels.select(pl.struct(pl.all()).rle_id()).to_series()
+        for name, table in tables.items():
+            merged = table.with_columns(sample=session.gather(table["sample"]))
+            tables[name] = merged.sort(
+                "sample", "press" if name == "keys" else "time", maintain_order=True
+            )
+        first = session.is_first_distinct()
+        labels, browser = labels.filter(first), browser.with_columns(sample=session).filter(first)
+    return labels, tables | {"browser": browser}
+
+
+def _owner(file: str, session: str) -> str:
+    """The name of the file's folder, or of the one above a session's own folder."""
+    folder = PurePath(file).parent
+    return (folder.parent if folder.name == session else folder).name
+
+
+def _text(file: Path) -> str:
+    try:
+        with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as stream:
+            content = stream.read(MAX_FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{file} cannot be read: {error}") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{file} is over the limit of 1 GiB for one log. Split it.")
+    return content.decode("utf-8-sig", errors="replace")
