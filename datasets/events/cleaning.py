@@ -1,0 +1,129 @@
+"""The rules for dirty logs. Frames have a whole-number `sample` and times in milliseconds.
+
+Each function returns the clean table, sorted by sample and time, and a count for each rule.
+"""
+
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from samehand.core.arrays import Bools
+
+Cleaned = tuple[pl.DataFrame, Counter[str]]
+
+WRAP_MS = 2**32
+DAY_MS = 86_400_000
+REPEAT_MS = 1_100  # systems wait at most a second before a held key repeats
+OFF_SCREEN = 65_535
+
+
+def notes(counts: Counter[str]) -> tuple[str, ...]:
+    """The counts as lines for Corpus.notes."""
+    return tuple(f"{rule}: {count:,}." for rule, count in counts.items() if count)
+
+
+def unwrap(frame: pl.DataFrame, *times: str, by: str = "sample") -> tuple[pl.DataFrame, int]:
+    """Continues a 32-bit clock where a group has times within a day of both of its ends."""
+    late = pl.col(times[0]).is_between(WRAP_MS - DAY_MS, WRAP_MS)
+    wrapping = frame.lazy().filter(late).select(by).unique().collect()[by]
+    if wrapping.is_empty():
+        return frame, 0
+    wrapped = pl.col(by).is_in(wrapping.implode()) & (pl.col(times) < DAY_MS)
+    count = frame.select(wrapped.sum()).max_horizontal().item()
+    return frame.with_columns(pl.col(times) + wrapped.cast(pl.Float64) * WRAP_MS), count
+
+
+def in_order(frame: pl.DataFrame, *times: str, by: str = "sample") -> Cleaned:
+    """Sorts by group and the first time column. Rows of the same instant keep their order."""
+    counts: Counter[str] = Counter()
+    timed = frame.filter(pl.col(times[0]).is_finite())
+    counts["Rows with no time, dropped"] = frame.height - timed.height
+    timed, counts["Times after a 32-bit clock wrapped, continued"] = unwrap(timed, *times, by=by)
+    if not timed[by].is_sorted():
+        timed = timed.sort(by, maintain_order=True)
+    backwards = (pl.col(times[0]) < pl.col(times[0]).shift()) & (pl.col(by) == pl.col(by).shift())
+    counts["Rows out of time order, sorted"] = unsorted = timed.select(backwards.sum()).item()
+    return timed.sort(by, times[0], maintain_order=True) if unsorted else timed, counts
+
+
+def distinct(frame: pl.DataFrame, *times: str) -> Cleaned:
+    """Sorts, and keeps one of each set of identical rows."""
+    frame, counts = in_order(frame, *times)
+    time = pl.col(times[0])
+    tied = frame.select((time == time.shift()) | (time == time.shift(-1))).to_series()
+    rows = tied.arg_true()  # only rows that share an instant need comparing
+    copies = rows.filter(~frame[rows].select(pl.struct(pl.all()).is_first_distinct()).to_series())
+    counts["Duplicate rows, dropped"] = len(copies)
+    return frame.filter(pl.repeat(True, frame.height, eager=True).scatter(copies, False)), counts
+
+
+def pair_keys(events: pl.DataFrame) -> Cleaned:
+    """The `keys` table, from the columns `sample`, `time`, `key` and `down` (true for a press).
+
+    A second press of a held key is auto-repeat if it comes soon and no other key was pressed in
+    between; otherwise the first press lost its release. Where a key's press and release share an
+    instant, the release comes first if the key was held.
+    """
+    events, counts = distinct(events.select("sample", "time", "key", "down"), "time")
+    code = events["key"].cast(pl.Enum(events["key"].unique())).to_physical().to_numpy()
+    rows = np.argsort(code, kind="stable")  # each key's events, by sample and time
+    sample, time, down = (events[name].to_numpy() for name in ("sample", "time", "down"))
+    same = _as_before(code[rows]) & _as_before(sample[rows])
+    tied = same & _as_before(time[rows])
+    if tied.any():
+        settled = ~same | ~(tied | np.roll(tied, -1))
+        last = np.maximum.accumulate(np.where(settled, np.arange(len(rows)), 0))
+        held = (down[rows] & ~np.roll(tied, -1))[last]
+        swap = np.flatnonzero(tied & (down[rows] != held))
+        rows[swap], rows[swap - 1] = rows[swap - 1], rows[swap]
+    presses, time, down = np.cumsum(down, dtype=np.int32)[rows], time[rows], down[rows]
+    after_press = same & np.roll(down, 1)
+    repeat = down & after_press & (np.diff(presses, prepend=0) == 1)
+    repeat &= np.diff(time, prepend=0) <= REPEAT_MS
+    rows, time, down, closes = (array[~repeat] for array in (rows, time, down, ~down & after_press))
+    counts["Auto-repeats of a held key, dropped"] = int(repeat.sum())
+    counts["Key presses with no release, dropped"] = int(down.sum() - closes.sum())
+    counts["Key releases with no press, dropped"] = int((~down).sum() - closes.sum())
+    release = np.full(events.height, np.nan)
+    release[rows[np.roll(closes, -1)]] = time[closes]
+    keys = events.select("sample", "key", press="time", release=pl.Series(release))
+    return keys.filter(~np.isnan(release)), counts
+
+
+def clean_keystrokes(keys: pl.DataFrame) -> Cleaned:
+    """The `keys` table, from rows that already have `sample`, `key`, `press` and `release`."""
+    keys, counts = distinct(keys.select("sample", "key", "press", "release"), "press", "release")
+    released = keys.filter(pl.col("release").is_finite())
+    kept = released.filter(pl.col("release") >= pl.col("press"))
+    counts["Key presses with no release, dropped"] = keys.height - released.height
+    counts["Keys released before their press, dropped"] = released.height - kept.height
+    return kept, counts
+
+
+def clean_pointer(events: pl.DataFrame) -> Cleaned:
+    """The `pointer` table, from rows with its columns.
+
+    A move with no position on the screen is dropped. Any other event without one happens where
+    the pointer last was. Unpaired button presses are kept, as they still mark a place and a time.
+    """
+    columns = events.select("sample", "time", "event", "button", "x", "y")
+    events, counts = distinct(columns.with_columns(pl.col("button").fill_null("none")), "time")
+    position, event = pl.col("x", "y"), pl.col("event")
+    placed = pl.all_horizontal(position.abs() < OFF_SCREEN).fill_null(False)
+    if not events.select(placed.all()).item():
+        kept = events.filter(placed | (event != "move"))
+        counts["Pointer moves with no position, dropped"] = events.height - kept.height
+        counts["Pointer events with no position, placed"] = kept.select((~placed).sum()).item()
+        known = pl.when(placed).then(position).forward_fill().backward_fill()
+        events = kept.with_columns(known.over("sample").fill_null(0))
+    clicks = events.filter(event.is_in(["down", "up"]))
+    lost = (event == "down") & event.shift(-1).over("sample", "button").ne_missing("up")
+    counts["Button presses with no release, kept"] = clicks.select(lost.sum()).item()
+    return events, counts
+
+
+def _as_before(values: np.ndarray) -> Bools:
+    same = np.zeros(len(values), bool)
+    same[1:] = values[1:] == values[:-1]
+    return same

@@ -1,0 +1,86 @@
+"""One name for each key, whichever recorder logged it."""
+
+import re
+import string
+
+import polars as pl
+
+# Shift changes what a key prints, even between its press and its release. The layout is US.
+_UNSHIFTED = dict(zip('~!@#$%^&*()_+{}|:"<>?', "`1234567890-=[]\\;',./", strict=True))
+
+# Each key's JavaScript key codes and its other names.
+_KEYS = {
+    "backspace": "8 back bksp",
+    "tab": "9",
+    "enter": "13 return",
+    "shift": "16 160 161",
+    "ctrl": "17 162 163 control",
+    "alt": "18 164 165 225 altgr altgraph option",
+    "pause": "19",
+    "capslock": "20 capital",
+    "escape": "27 esc",
+    "space": "32 spacebar",
+    "pageup": "33 prior",
+    "pagedown": "34 next",
+    "end": "35",
+    "home": "36",
+    "left": "37 arrowleft",
+    "up": "38 arrowup",
+    "right": "39 arrowright",
+    "down": "40 arrowdown",
+    "insert": "45",
+    "delete": "46 del",
+    "meta": "91 92 93 224 os win windows cmd command super",
+    "numlock": "144",
+    "unknown": "0 229 unidentified none",
+    ";": "59 186 semicolon",
+    "=": "61 107 187 equal add",
+    ",": "188 comma",
+    "-": "109 173 189 minus subtract substract",
+    ".": "110 190 period decimal",
+    "/": "111 191 slash divide",
+    "`": "192 backquote",
+    "[": "219 bracketleft",
+    "\\": "220 backslash",
+    "]": "221 bracketright",
+    "'": "222 quote",
+    "8": "106 multiply",
+}
+_NAMES = (
+    {alias: key for key, aliases in _KEYS.items() for alias in [key, *aliases.split()]}
+    | {str(ord(key)): key.lower() for key in string.digits + string.ascii_uppercase}
+    | {str(96 + digit): str(digit) for digit in range(10)}
+    | {str(111 + number): f"f{number}" for number in range(1, 13)}
+    | {"8": "backspace", " ": "space", "\t": "tab", "\n": "enter", "\r": "enter", "": "unknown"}
+)
+_CODE = re.compile(r"(\d{1,9})(?:\.0*)?")
+_MODIFIER = re.compile(
+    r"(?:left|right|l|r)?(shift|ctrl|control|alt|meta|os|cmd|win)(?:left|right|l|r)?"
+)
+
+
+def key_names(keys: pl.Series, codes: bool | None = None) -> pl.Series:
+    """A lower-case, unshifted character or a name such as `shift` for each key.
+
+    Numbers are JavaScript key codes if `codes` says so, or else if the column holds nothing but
+    numbers and one is above 9. Otherwise a digit is the character.
+    """
+    text = keys.cast(pl.String).fill_null("")
+    distinct = text.unique().to_list()
+    if codes is None:
+        numbers = [_CODE.fullmatch(key.strip()) for key in distinct if key]
+        codes = all(numbers) and any(int(number[1]) > 9 for number in numbers if number)
+    return text.replace_strict({key: _name(key, codes) for key in distinct}, return_dtype=pl.String)
+
+
+def _name(key: str, codes: bool) -> str:
+    key = key.strip().lower() or key[:1]
+    if number := _CODE.fullmatch(key):
+        key = str(int(number[1]))
+        return _NAMES.get(key, f"code{key}") if codes or len(key) > 1 else key
+    if len(key) == 3 and key[0] == key[2] and key[0] in "'\"":  # as pynput prints characters
+        key = key[1]
+    if len(key) > 1:
+        key = re.sub(r"^(key\.|key(?=\w$)|digit|numpad(?=.))|(?<=\w)[_ ](?=\w)", "", key)
+        key = modifier[1] if (modifier := _MODIFIER.fullmatch(key)) else key
+    return key if key.isdecimal() else _NAMES.get(key, _UNSHIFTED.get(key, key))
