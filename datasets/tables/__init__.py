@@ -1,0 +1,1 @@
+"""Reads users' own tables of events, keystrokes, visits and features."""

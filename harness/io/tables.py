@@ -1,0 +1,170 @@
+"""Finds the tables in a file: delimited text, JSON, Parquet or a workbook, compressed or not."""
+
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import Any
+
+import fastexcel
+import polars as pl
+
+from samehand.errors import InputError
+
+MAX_BYTES = 2 * 2**30
+MAX_ROWS = 100_000_000
+MAX_COLUMNS = 10_000
+HEADER_ROWS = 30  # the header is among this many first rows
+COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+JSON = (".jsonl", ".ndjson", ".json")
+SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", *JSON)
+_DAMAGE = (OSError, EOFError, csv.Error, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
+_PARSERS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, fastexcel.FastExcelError)
+
+
+@contextmanager
+def reading(name: object) -> Iterator[None]:
+    """Names the file in whatever goes wrong while it is read."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except (*_DAMAGE, *_PARSERS, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0][:200]
+        if isinstance(error, UnicodeError) or re.search("utf-?8", cause, re.IGNORECASE):
+            cause = "it is not UTF-8 text. Save it as UTF-8, or add :encoding=cp1252 or the like"
+        raise InputError(f"{name} cannot be read: {cause.rstrip('.')}.") from None
+
+
+def split_name(path: PurePath) -> tuple[str, str]:
+    """The stem and the format: `a` and `.csv` for `a.CSV.gz`."""
+    plain = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
+    return plain.stem, plain.suffix.lower()
+
+
+def header(name: object) -> str:
+    return " ".join(str(name).replace("\ufeff", "").lower().split())
+
+
+def content(path: PurePath, data: bytes | None = None, encoding: str = "") -> bytes:
+    """A file's bytes, decompressed, and in UTF-8 if they are text. `data` stands in for the disk."""
+    too_large = InputError(f"it holds more than {MAX_BYTES >> 30} GB, the limit for one file.")
+    if data is None:
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise too_large
+        data = Path(path).read_bytes()
+    if compression := COMPRESSIONS.get(path.suffix.lower()):
+        stream, plain = compression.open(io.BytesIO(data)), io.BytesIO()
+        while plain.write(stream.read(2**24)):
+            if plain.tell() > MAX_BYTES:
+                raise too_large
+        data = plain.getvalue()
+    suffix = split_name(path)[1]
+    if suffix == ".xlsx":
+        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist) > MAX_BYTES:
+            raise too_large
+    elif suffix != ".parquet":
+        if b"\0\0\0" in data[:4096] or data.startswith((b"PK\3", b"\x1f\x8b", b"\x28\xb5")):
+            raise InputError(f"it is binary. Tables are {', '.join(SUFFIXES)}; .gz, .bz2 or .xz.")
+        encoding = encoding or json.detect_encoding(data)
+        data = data if encoding == "utf-8" else data.decode(encoding).encode()
+    return data
+
+
+def scan(data: bytes, suffix: str, known: Collection[str] = ()) -> dict[str, pl.LazyFrame]:
+    """The tables in a file's content, by sheet name or else under '', with normalised headers.
+
+    Delimited text stays text. Column names that are `known` tell the header from a title.
+    """
+    if not data or data.isspace():
+        return {}
+    if suffix == ".xlsx":
+        return _sheets(data, known)
+    if suffix == ".parquet":
+        frame = pl.scan_parquet(data)
+        if frame.select(pl.len()).collect().item() > MAX_ROWS:
+            raise InputError(f"it has more than {MAX_ROWS:,} rows, the limit for one file.")
+    elif suffix not in JSON:
+        return {"": _delimited(data, known)}
+    elif re.match(rb"\s*(\[|\{\s*\n)", data):
+        frame = pl.read_json(data, infer_schema_length=None).lazy()
+    else:
+        schema = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
+        frame = pl.scan_ndjson(data, schema=schema)
+    return {"": named(frame)}
+
+
+def named(frame: pl.LazyFrame, names: Sequence[str] = ()) -> pl.LazyFrame:
+    """Normalises the headers, and leaves out columns that have none."""
+    old = frame.collect_schema().names()
+    new = [header(name) for name in names or old]
+    if len(new) > MAX_COLUMNS:
+        raise InputError(f"it has more than {MAX_COLUMNS:,} columns, the limit.")
+    if twice := [name for name, count in Counter(new).items() if name and count > 1]:
+        raise InputError(f"two columns are named '{twice[0][:40]}'. Is the header missing?")
+    return frame.select(pl.nth(index).alias(name) for index, name in enumerate(new) if name)
+
+
+def _likeness(row: Sequence[str | None], known: Collection[str]) -> tuple[int, int]:
+    """How much a row looks like the header."""
+    cells = {header(cell) for cell in row if cell}
+    return sum(cell in known for cell in cells), sum(cell[:1].isalpha() for cell in cells)
+
+
+def _delimited(data: bytes, known: Collection[str]) -> pl.LazyFrame:
+    eol = b"\n" if b"\n" in data[: 2**20] or b"\r" not in data else b"\r"
+    lines = data[: 2**20].split(eol, HEADER_ROWS)[:HEADER_ROWS]
+    lines = [line.strip(b"\r") for line in lines]
+
+    def cells(line: bytes, separator: str) -> list[str]:
+        text = line.decode(errors="replace")
+        return next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+
+    choices = [(n, s) for n, line in enumerate(lines) for s in ",;\t|" if s.encode() in line]
+    if not choices:
+        raise InputError("it has no columns. Separate them with commas, semicolons or tabs.")
+    top, separator = max(choices, key=lambda c: _likeness(cells(lines[c[0]], c[1]), known))
+    names, *rows = (cells(line, separator) for line in lines[top:])
+    width = max(index + 1 for index, name in enumerate(["", *names]) if name or not index) - 1
+    for number, row in enumerate(rows, top + 2):
+        if any(row[width:]) and b'"' not in lines[number - 1]:
+            raise InputError(f"line {number} has more values than the header has names.")
+    last = data[data.rfind(eol) + 1 :]
+    if separator.encode() in last and b'"' not in last and len(cells(last, separator)) < width:
+        raise InputError("its last line stops short, so the file looks truncated.")
+    # Loggers that write tabs seldom quote, and the quotation mark is a key like any other.
+    bare = separator == "\t" and b'"' in data and re.search(rb'\t"(\t|\r?\n)(?!")', data)
+    frame = pl.scan_csv(
+        data,
+        has_header=False,
+        separator=separator,
+        quote_char=None if bare else '"',
+        eol_char=eol.decode(),
+        skip_lines=top,
+        schema={f"column_{n + 1}": pl.String for n in range(max(map(len, [names, *rows])))},
+        missing_columns="insert",
+    )
+    is_header = pl.all_horizontal(pl.nth(n).eq_missing(names[n]) for n in range(min(width, 2)))
+    return named(frame.slice(1).filter(~is_header), names)  # joined files repeat their header
+
+
+def _sheets(data: bytes, known: Collection[str]) -> dict[str, pl.LazyFrame]:
+    book, tables = fastexcel.read_excel(data), {}
+    for name in book.sheet_names:
+        start = book.load_sheet(
+            name, header_row=None, skip_rows=0, n_rows=HEADER_ROWS, dtypes="string"
+        )
+        if start.visible == "visible" and start.width and (rows := pl.DataFrame(start).rows()):
+            top = max(range(len(rows)), key=lambda n: _likeness(rows[n], known))
+            sheet = book.load_sheet(name, header_row=top, schema_sample_rows=None)
+            tables[name] = named(pl.DataFrame(sheet).lazy(), [cell or "" for cell in rows[top]])
+    return tables

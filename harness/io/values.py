@@ -1,0 +1,94 @@
+"""Text, numbers and dates from the cells of a table. What could mean two things is refused."""
+
+from itertools import product
+
+import polars as pl
+
+from samehand.errors import InputError
+
+_MISSING = ["", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "undefined", "\\n"]
+_DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%y", "%d.%m.%Y", "%d-%b-%y", "%d-%b-%Y"]
+_DAYS += ["%d %B %Y", "%B %d %Y", "%a %d %B %Y", "%a %B %d %Y"]
+_ORDERS = {"dmy": "%d/%m/", "mdy": "%m/%d/"}
+_CLOCKS = ["T%H:%M:%S%.f", " %H:%M:%S%.f", "T%H:%M", " %H:%M", " %I:%M:%S%.f %p", " %I:%M %p", ""]
+
+
+def as_text(name: str, kind: pl.DataType) -> pl.Expr:
+    """A column as text. Spreadsheets and pandas turn 7 into 7.0, which is still `7`."""
+    text = pl.col(name).cast(pl.String)
+    return text.replace("NaN", None).str.strip_suffix(".0") if kind.is_float() else text
+
+
+def present(cells: pl.Series) -> pl.Series:
+    """The text without padding, and null where it says that there is no value."""
+    text = cells.cast(pl.String).str.strip_chars()
+    return text.set(text.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
+
+
+def numbers(cells: pl.Series, decimal: str | None = None) -> pl.Series:
+    """Numbers with a decimal point or comma, whichever fits the whole column."""
+    text = present(cells).str.replace_all(r"[\s'’]", "").str.replace("−", "-")
+    readings = []
+    for name, mark, group in [("point", ".", ","), ("comma", ",", ".")]:
+        if decimal in (None, name):
+            grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{mark}\d*)?$")
+            plain = text.str.replace_all(group, "", literal=True).str.replace(
+                mark, ".", literal=True
+            )
+            fits = (grouped | ~text.str.contains(group, literal=True)).fill_null(True)
+            readings.append(plain.set(~fits, None).cast(pl.Float64, strict=False))
+    return _only(present(cells), readings, "a number", ":decimal=point or :decimal=comma")
+
+
+def is_date(cells: pl.Series) -> bool:
+    """Whether the first value is written like a date."""
+    pattern = r"^\d{1,4}([-/]\d\d?[-/]\d|\.\d\d?\.\d\d?(\d\d)?\b)|\d[ -][A-Za-z]{3,9}[ -]\d\d|[A-Za-z]{3} \d\d?,? \d{4}"
+    return present(cells.drop_nulls().head(100)).drop_nulls().head(1).str.contains(pattern).any()
+
+
+def instants(cells: pl.Series, order: str | None = None) -> pl.Series:
+    """Milliseconds since 1970. A date-time with no zone is taken as UTC."""
+    text = present(cells)
+    if text.str.contains(r",|UTC|GMT|^\d\d?-\d").any():
+        text = text.str.replace(r"(:\d\d),(\d)", "$1.$2").str.replace_all(",", "")
+        text = text.str.replace(r" ?(UTC|GMT)$", "").str.replace(r"^(\d\d?)-(\d\d?)-", "$1/$2/")
+    orders = [order] if order else list(_ORDERS) if text.str.contains(r"^\d\d?/").any() else ["dmy"]
+    readings = [_parsed(text, [_ORDERS[o] + "%y", _ORDERS[o] + "%Y", *_DAYS]) for o in orders]
+    return _only(text, readings, "a date", ":dates=dmy or :dates=mdy")
+
+
+def _parsed(text: pl.Series, days: list[str]) -> pl.Series:
+    def parse(values: pl.Series, form: str) -> pl.Series:
+        return values.str.to_datetime(form, time_unit="us", strict=False, cache=False).dt.epoch(
+            "us"
+        )
+
+    forms = [
+        day + clock + zone
+        for day, clock in product(days, _CLOCKS)
+        for zone in ("", "%#z")
+        if clock or not zone
+    ]
+    micros = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
+    while len(first := text.filter(micros.is_null() & text.is_not_null()).head(1)):
+        fitting = (f for f in forms if f.startswith("%Y") == first[0][:4].isdecimal())
+        form = next((form for form in fitting if not parse(first, form).has_nulls()), None)
+        if form is None:
+            break
+        micros = micros.fill_null(parse(text, form))
+    return (micros // 1000 + micros % 1000 / 1000).alias(text.name)
+
+
+def _only(text: pl.Series, readings: list[pl.Series], what: str, option: str) -> pl.Series:
+    """The one reading that makes sense of every cell."""
+    best, *others = sorted(readings, key=lambda reading: reading.null_count())
+    wrong, fault = best.is_null() & text.is_not_null(), f"is not {what}"
+    if not wrong.any() and others and others[0].null_count() == best.null_count():
+        wrong, fault = (
+            best.ne_missing(others[0]),
+            f"can be read in two ways. Add {option} to the name of the data",
+        )
+    if wrong.any():
+        row = wrong.arg_true()[0]
+        raise InputError(f"{text[row][:40]!r} in column '{text.name}', row {row + 1:,}, {fault}.")
+    return best
