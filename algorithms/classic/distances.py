@@ -1,0 +1,52 @@
+"""Euclidean distances by direct subtraction.
+
+Unlike a matrix product, it gives equal points exactly equal distances, whatever else is asked.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numba import njit
+
+from samehand.core.arrays import Floats
+
+TILE = 256  # points whose coordinates stay in the processor's cache while probes pass over them
+BLOCK = 2**18  # distances held at once
+FARTHEST = 1e15  # its square, summed over many features, still fits a float32
+
+
+def as_columns(points: Floats) -> Floats:
+    """Points as the float32 columns that the kernels read."""
+    return np.ascontiguousarray(points.T.clip(-FARTHEST, FARTHEST), np.float32)
+
+
+def squared_distances(x: Floats, columns: Floats) -> Iterator[Floats]:
+    """Blocks of consecutive rows of x by all points. Each overwrites the one before."""
+    probes = as_columns(x.T)
+    step = max(BLOCK // max(columns.shape[1], 1), 8)
+    block = np.empty((min(step, len(x)), columns.shape[1]), np.float32)
+    for start in range(0, len(x), step):
+        rows = probes[start : start + step]
+        fill_distances(rows, columns, TILE, block)
+        yield block[: len(rows)]
+
+
+@njit(cache=True, nogil=True)
+def fill_distances(probes: Floats, columns: Floats, tile: int, out: Floats) -> None:
+    width, points = columns.shape
+    for start in range(0, points, tile):
+        size, first = np.uint64(min(tile, points - start)), np.uint64(start)
+        for p in range(len(probes)):
+            # Unsigned indices spare the check for negative ones, which stops vectorisation.
+            for j in range(first, first + size):
+                out[p, j] = 0
+            for f in range(0, width - 3, 4):  # four features to one load and store
+                a, b, c, d = probes[p, f], probes[p, f + 1], probes[p, f + 2], probes[p, f + 3]
+                for j in range(first, first + size):
+                    near = (columns[f, j] - a) ** 2 + (columns[f + 1, j] - b) ** 2
+                    far = (columns[f + 2, j] - c) ** 2 + (columns[f + 3, j] - d) ** 2
+                    out[p, j] += near + far
+            for f in range(width - width % 4, width):
+                a = probes[p, f]
+                for j in range(first, first + size):
+                    out[p, j] += (columns[f, j] - a) ** 2

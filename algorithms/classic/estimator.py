@@ -1,0 +1,193 @@
+"""Any scikit-learn estimator as a system."""
+
+import ast
+import hashlib
+import inspect
+import pkgutil
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from sklearn.base import BaseEstimator, clone, is_clusterer, is_regressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import OneClassSVM
+
+from samehand.algorithms.classic.checks import count_rivals, within
+from samehand.core.arrays import Floats, Ints, Rng, Rows
+from samehand.errors import InputError, unknown
+from samehand.plugins.classifier import Classifier
+
+# In order of preference. Only estimators of one class or of a density have `score_samples`.
+CLASSIFIER_METHODS = ("predict_proba", "decision_function", "predict")
+ONE_CLASS_METHODS = ("decision_function", "score_samples")
+WORDS = {"true": True, "false": False, "none": None}
+
+
+@dataclass(frozen=True, repr=False)
+class Estimator(Classifier):
+    """A scikit-learn classifier over all users, or a one-class or density estimator for each."""
+
+    path: str = "sklearn.linear_model.LogisticRegression"
+    settings: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def of(cls, estimator: Any, **options: Any) -> "Estimator":
+        """Wraps an object, such as a Pipeline. `options` are view, features and standardise."""
+        template = clone(estimator, safe=False)
+        path = f"{type(template).__module__}.{type(template).__qualname__}"
+        return GivenEstimator(path=path, digest=_digest(template), given=template, **options)
+
+    def __post_init__(self) -> None:
+        template = self.template
+        if isinstance(template, BaseEstimator) and (
+            is_regressor(template) or is_clusterer(template)
+        ):
+            raise InputError(
+                f"{self.path} is no classifier, outlier detector or density estimator."
+            )
+        if not any(hasattr(template, name) for name in CLASSIFIER_METHODS + ONE_CLASS_METHODS):
+            raise InputError(f"{self.path} cannot score new samples with these settings.")
+
+    def __repr__(self) -> str:
+        options = self.view, self.features, self.standardise
+        return f"Estimator({self.path}, {_digest(self.template)}, {options})"
+
+    @cached_property
+    def template(self) -> Any:
+        try:
+            kind = pkgutil.resolve_name(self.path)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(f"Cannot import the estimator '{self.path}': {error}.") from None
+        if not (inspect.isclass(kind) and hasattr(kind, "fit")):
+            raise InputError(f"'{self.path}' is not a class with a fit method.")
+        known = inspect.signature(kind).parameters
+        open_ended = any(p.kind is p.VAR_KEYWORD for p in known.values())
+        for name, _ in self.settings:
+            if name not in known and not open_ended:
+                by_lower = {key.lower(): key for key in known}
+                near = [by_lower[name.lower()]] if name.lower() in by_lower else known
+                raise unknown(f"{kind.__name__} parameter", name, near)
+        try:
+            template = kind(**{name: _literal(text) for name, text in self.settings})
+            if hasattr(template, "_parameter_constraints"):
+                template._validate_params()
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{self.path}: {error}") from None
+        return template
+
+    def train(self, x: Floats, users: Ints, rng: Rng) -> "OnePerUser | AllUsers":
+        if hasattr(self.template, "score_samples"):
+            return _one_per_user(self.template, x, users, rng)
+        people = count_rivals(users)
+        fitted = _seeded(self.template, rng)
+        fitted.fit(x, users)
+        return AllUsers(fitted, _method(fitted, CLASSIFIER_METHODS), people)
+
+
+@dataclass(frozen=True, repr=False)
+class GivenEstimator(Estimator):
+    """An estimator object passed from Python."""
+
+    digest: str = ""
+    given: Any = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def template(self) -> Any:
+        return self.given
+
+
+@dataclass(frozen=True)
+class OneClassSvm(Classifier):
+    """A one-class SVM with a Gaussian kernel per user, on features scaled to that user."""
+
+    nu: float = 0.5
+
+    def __post_init__(self) -> None:
+        within("one-class-svm:nu", self.nu, 1e-9, 0.999)
+
+    def train(self, x: Floats, users: Ints, rng: Rng) -> "OnePerUser":
+        template = make_pipeline(StandardScaler(), OneClassSVM(nu=self.nu, gamma="auto"))
+        return _one_per_user(template, x, users, rng)
+
+
+@dataclass(frozen=True, eq=False)
+class AllUsers:
+    fitted: Any
+    method: str
+    people: int
+
+    @property
+    def threshold(self) -> float | None:
+        return 1.0 if self.method == "predict" else None
+
+    def score(self, x: Floats, claims: Ints) -> Floats:
+        answers = np.asarray(getattr(self.fitted, self.method)(x), np.float64)
+        if self.method == "predict":
+            return np.asarray(answers.reshape(-1, 1) == claims, np.float64)
+        if answers.ndim == 1:  # two classes share one decision value
+            answers = np.column_stack([-answers, answers])
+        pairwise = getattr(self.fitted, "decision_function_shape", "") == "ovo"
+        if answers.shape[1] != self.people or (pairwise and self.method == "decision_function"):
+            raise InputError(f"The estimator's {self.method} does not give one column per user.")
+        return answers[:, claims]
+
+
+@dataclass(frozen=True, eq=False)
+class OnePerUser:
+    fitted: list[Any]
+    method: str
+
+    def score(self, x: Floats, claims: Ints) -> Floats:
+        return np.column_stack([getattr(self.fitted[claim], self.method)(x) for claim in claims])
+
+
+def _one_per_user(template: Any, x: Floats, users: Ints, rng: Rng) -> OnePerUser:
+    fitted = [_seeded(template, rng).fit(own) for own in Rows.by(x, users, users[-1] + 1)]
+    return OnePerUser(fitted, _method(template, ONE_CLASS_METHODS))
+
+
+def _method(estimator: Any, names: tuple[str, ...]) -> str:
+    return next(name for name in names if hasattr(estimator, name))
+
+
+def _seeded(template: Any, rng: Rng) -> Any:
+    """A fresh copy in which every random_state that was left open, at any depth, is set."""
+    copy = clone(template, safe=False)
+    for name, value in sorted(copy.get_params().items()) if hasattr(copy, "get_params") else ():
+        if name.rpartition("__")[2] == "random_state" and value is None:
+            copy.set_params(**{name: int(rng.integers(2**31))})
+    return copy
+
+
+def _literal(text: str) -> Any:
+    """A Python literal, a tuple written as 8+4, or else the text itself."""
+    with suppress(ValueError, SyntaxError, TypeError):
+        return WORDS[text.lower()] if text.lower() in WORDS else ast.literal_eval(text)
+    return tuple(map(_literal, text.split("+"))) if "+" in text else text
+
+
+def _digest(estimator: Any) -> str:
+    return hashlib.sha256(repr(_identity(estimator)).encode()).hexdigest()[:16]
+
+
+def _identity(value: Any) -> Any:
+    """Every parameter and each class's source; scikit-learn's own repr abbreviates."""
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, list | tuple):
+        return [_identity(item) for item in value]
+    if isinstance(value, dict):
+        return sorted(repr(_identity(item)) for item in value.items())
+    if inspect.isclass(value) or not hasattr(value, "fit"):
+        return cloudpickle.dumps(value)
+    kind = type(value)
+    try:
+        source = "" if kind.__module__.startswith("sklearn.") else inspect.getsource(kind)
+    except (OSError, TypeError):  # defined at a prompt
+        source = repr(cloudpickle.dumps(kind))
+    parameters = value.get_params(deep=False) if hasattr(value, "get_params") else vars(value)
+    return kind.__qualname__, source, _identity(parameters)
