@@ -4,7 +4,7 @@ import lzma
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -94,7 +94,7 @@ def _name(archive: Path, entry: str, count: int) -> str:
     return name.removeprefix("./")
 
 
-def _members(archive: Path, readers: dict[str, Callable[[], bytes]]) -> list[Member]:
+def _members(archive: Path, readers: Mapping[str, Callable[[], bytes]]) -> list[Member]:
     folder = archive.as_posix()
     visible = sorted(name for name in readers if not is_hidden(name))
     return [Member(PurePosixPath(f"{folder}/{name}"), readers[name]) for name in visible]

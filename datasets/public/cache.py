@@ -1,0 +1,55 @@
+"""Keeps parsed corpora as zipped Arrow tables, whose checksums reveal any damage."""
+
+import json
+import os
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import platformdirs
+import polars as pl
+
+from samehand.core.arrays import stable_hash
+from samehand.core.corpus import Corpus
+
+VERSION = 1
+
+
+def cached(name: str, origin: object, parameters: object, parse: Callable[[], Corpus]) -> Corpus:
+    """The corpus `name`, parsed once. Its entries from any other `origin` are removed."""
+    home = os.environ.get("SAMEHAND_CACHE") or platformdirs.user_cache_dir("samehand")
+    prefix = f"v{VERSION}-{stable_hash(repr(origin)):x}-"
+    entry = Path(home, "corpora", name, f"{prefix}{stable_hash(repr(parameters)):x}.zip")
+    with suppress(Exception):  # whatever is wrong with an entry, the cure is to parse again
+        return _read(entry)
+    corpus = parse()
+    with suppress(OSError):  # a full or read-only disk only costs time
+        _write(entry, corpus)
+        for other in entry.parent.glob("*.zip"):
+            if not other.name.startswith(prefix):
+                other.unlink()
+    return corpus
+
+
+def _read(entry: Path) -> Corpus:
+    with zipfile.ZipFile(entry) as archive:
+        about = json.loads(archive.read("corpus.json"))
+        tables = {name: pl.read_ipc(archive.read(f"{name}.arrow")) for name in about["tables"]}
+    return Corpus(tables.pop("samples"), tables, levels=about["levels"], notes=(*about["notes"],))
+
+
+def _write(entry: Path, corpus: Corpus) -> None:
+    tables = {"samples": corpus.samples, **corpus.tables}
+    about = {"tables": list(tables), "levels": corpus.levels, "notes": corpus.notes}
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=entry.parent) as scratch:
+        draft = Path(scratch, entry.name)
+        with zipfile.ZipFile(draft, "w") as archive:
+            archive.writestr("corpus.json", json.dumps(about))
+            for name, table in tables.items():
+                archive.writestr(
+                    f"{name}.arrow", table.write_ipc(None, compression="lz4").getvalue()
+                )
+        draft.replace(entry)

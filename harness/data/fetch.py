@@ -1,0 +1,91 @@
+"""Downloads a public corpus into the data folder."""
+
+import hashlib
+from http.client import HTTPException
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+from urllib.request import Request, urlopen
+
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+
+from samehand.errors import InputError
+from samehand.evaluation.sources import data_folder
+from samehand.plugins import registry
+from samehand.plugins.interfaces import Dataset
+
+MAX_BYTES = 10**10
+TIMEOUT_SECONDS = 30
+
+
+def fetch(name: str, data_dir: str | Path | None = None) -> Path:
+    """Shows a corpus's terms, downloads and verifies it, and returns its folder.
+
+    The folder appears only once all of it is verified. One that is there already is left alone.
+    """
+    dataset = registry.create(Dataset, name)
+    if (source := dataset.source) is None:
+        raise InputError(f"'{name}' is not a public corpus, so there is nothing to fetch.")
+    root = data_folder(data_dir)
+    folder: Path = root / getattr(dataset, "folder", name)
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console.print(f"Credit: {source.credit}\nTerms:  {source.terms}\nPage:   {source.page}")
+    by_hand = f"Download it from {source.page} into {folder}; archives need no unpacking."
+    try:
+        if folder.exists() and any(folder.iterdir()):
+            dataset.load(root, 0)
+            console.print(f"It is already in {folder}.")
+            return folder
+        if not source.downloads:
+            raise InputError(f"The {name} corpus must be fetched by hand. {by_hand}")
+        root.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".fetch-", dir=root) as scratch:
+            draft = Path(scratch, folder.name)
+            draft.mkdir()
+            try:
+                for address, checksum in source.downloads:
+                    _download(address, checksum, draft, console)
+                if not all(checksum for _, checksum in source.downloads):
+                    dataset.load(Path(scratch), 0)
+            except InputError as error:
+                cause = str(error).replace(str(draft), "the download")
+                raise InputError(f"Nothing was kept: {cause} {by_hand}") from None
+            if folder.exists():
+                folder.rmdir()
+            draft.rename(folder)
+    except OSError as error:
+        raise InputError(f"Cannot use the folder {folder}: {error.strerror}.") from None
+    console.print(f"Verified and saved in {folder}.")
+    return folder
+
+
+def _download(address: str, checksum: str, folder: Path, console: Console) -> None:
+    name = PurePosixPath(urlsplit(address).path).name
+    algorithm, _, expected = checksum.partition(":")
+    digest, size = hashlib.new(algorithm or "sha256", usedforsecurity=False), 0
+    columns = (escape(name), BarColumn(), DownloadColumn(), TimeRemainingColumn())
+    try:
+        # urllib leaves Content-Encoding alone, so a .tar.gz is kept as it was published.
+        with (
+            urlopen(
+                Request(address, headers={"User-Agent": "samehand"}), timeout=TIMEOUT_SECONDS
+            ) as response,
+            (folder / name).open("wb") as file,
+            Progress(*columns, console=console) as progress,
+        ):
+            total = response.length
+            bar = progress.add_task("", total=total)
+            while block := response.read(2**18):
+                size += file.write(block)
+                if max(size, total or 0) > MAX_BYTES:
+                    raise InputError(f"{address} is over the limit of {MAX_BYTES / 10**9:g} GB.")
+                digest.update(block)
+                progress.update(bar, completed=size)
+    except (OSError, HTTPException) as error:
+        raise InputError(f"{address} could not be downloaded ({error}).") from None
+    if total and size < total:
+        raise InputError(f"{address} broke off after {size:,} of {total:,} bytes.")
+    if expected and digest.hexdigest() != expected:
+        raise InputError(f"{address} has the {algorithm} {digest.hexdigest()}, not {expected}.")
