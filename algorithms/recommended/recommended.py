@@ -1,0 +1,58 @@
+"""One model for each kind of data that is present, and the sum of their evidence."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from samehand.core.arrays import Floats, Ints, Rng
+from samehand.core.samples import Enrolment, Samples
+from samehand.errors import NotApplicable
+from samehand.plugins import registry, specs
+from samehand.plugins.interfaces import Algorithm, Model
+
+# For each table, the first of its models that applies. All give natural-log likelihood ratios.
+MODELS = {
+    "features": ("fixed-text:view=features",),
+    "keys": ("fixed-text", "free-text"),
+    "pointer": ("pointer-llr",),
+    "visits": ("sequence-llr",),
+    "queries": ("query-llr",),
+}
+
+
+@dataclass(frozen=True)
+class Recommended(Algorithm):
+    """The best model for each kind of data present, fused by adding log-likelihood ratios."""
+
+    compared_by_default: ClassVar[bool] = True
+
+    def fit(self, enrolment: Enrolment, rng: Rng) -> Model:
+        models, refusals = {}, []
+        for table in (name for name in MODELS if name in enrolment.samples.recordings.tables):
+            for spec in MODELS[table]:
+                if not registry.exists(Algorithm, specs.parse(spec).name):
+                    continue
+                try:
+                    models[table] = enrolment.fit(registry.create(Algorithm, spec))
+                    break
+                except NotApplicable as error:
+                    refusals.append(str(error))
+        if not models:
+            raise NotApplicable("; ".join(refusals) or f"needs one of: {', '.join(MODELS)}")
+        return Summed(models)
+
+
+@dataclass(frozen=True, eq=False)
+class Summed:
+    """Kinds of data count as independent. One that a probe or a profile lacks adds nothing."""
+
+    models: dict[str, Model]
+
+    def score(self, probes: Samples, claims: Ints) -> Floats:
+        total = np.full((len(probes), len(claims)), np.nan)
+        for table, model in self.models.items():
+            if table in probes.recordings.tables:
+                ratios = model.score(probes, claims)
+                total = np.where(np.isnan(total), ratios, total + np.nan_to_num(ratios))
+        return total
