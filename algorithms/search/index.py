@@ -16,19 +16,26 @@ from samehand.plugins.interfaces import View
 
 Sparse = Any  # a scipy.sparse.csr_array
 K1, B = 1.2, 0.75
-BLOCK = 256  # queries retrieved at once, since each may match most of the collection
-PAIRED_BLOCK = 1024
+BLOCK = 256
+PAIRED_BLOCK = 2048
+STEM_LETTERS = 6
+
+_words = CountVectorizer(strip_accents="unicode", stop_words="english").build_analyzer()
+
+
+def _stems(text: str) -> list[str]:
+    return [word.rstrip("s")[:STEM_LETTERS] for word in _words(text)]
 
 
 class Index:
     """The words of a collection. Models keep theirs, so probes need not bring the documents."""
 
-    def __init__(self, documents: Sequence[str], words: CountVectorizer) -> None:
+    def __init__(self, documents: Sequence[str], stem: bool) -> None:
+        self.words = CountVectorizer(analyzer=_stems if stem else _words, dtype=np.float64)
         try:
-            counts = sparse.csr_array(words.fit_transform(documents))
+            counts = sparse.csr_array(self.words.fit_transform(documents))
         except ValueError:
             raise NotApplicable("the documents have no words to index") from None
-        self.words = words
         holding = np.bincount(counts.indices)
         self.idf = np.log(len(documents) / holding)
         self.weights = scaled(counts, self.idf)
@@ -44,23 +51,22 @@ class Index:
 
     def retrieve(self, counts: Sparse, depth: int) -> Sparse:
         """Queries by documents: the BM25 scores of each query's best `depth`."""
-        blocks = (counts[start : start + BLOCK] for start in range(0, counts.shape[0], BLOCK))
-        return sparse.vstack([largest(block @ self.postings, depth) for block in blocks])
+        return largest(counts, self.postings, depth)
 
     def feedback(self, counts: Sparse, documents: int, terms: int) -> Sparse:
         """The heaviest words of each query's best documents that are not in the query."""
-        found = self.retrieve(counts, documents).sign() @ self.weights
-        return largest(found - found * counts.sign(), terms)
+        return largest(self.retrieve(counts, documents).sign(), self.weights, terms, counts)
 
 
 @dataclass(frozen=True)
 class Indexed(View):
     """The index of the documents."""
 
+    stem: bool = False
+
     def compute(self, recordings: Recordings) -> Index:
-        recordings.table("queries")
-        words = CountVectorizer(strip_accents="unicode", stop_words="english", dtype=np.float64)
-        return Index(recordings.table("documents")["text"].to_list(), words)
+        recordings.table("queries")  # raises before any work if there are none
+        return Index(recordings.table("documents")["text"].to_list(), self.stem)
 
 
 def texts_of(recordings: Recordings) -> list[str]:
@@ -83,16 +89,25 @@ def scaled(matrix: Sparse, by_column: Any) -> Sparse:
     return matrix @ sparse.diags_array(by_column)
 
 
-def largest(matrix: Sparse, count: int) -> Sparse:
-    """Keeps each row's `count` largest positive entries; ties go to the first column."""
-    kept: list[Ints] = []
-    for start, stop in zip(matrix.indptr[:-1], matrix.indptr[1:], strict=True):
-        row = matrix.data[start:stop]
-        least = np.partition(row, -count)[-count] if len(row) > count else 0
-        near = start + np.flatnonzero((row >= least) & (row > 0))
-        kept.append(near[np.lexsort((matrix.indices[near], -matrix.data[near]))[:count]])
-    at, offsets = np.concatenate(kept), offsets_of([len(row) for row in kept])
-    return sparse.csr_array((matrix.data[at], matrix.indices[at], offsets), shape=matrix.shape)
+def largest(rows: Sparse, matrix: Sparse, count: int, without: Sparse | None = None) -> Sparse:
+    """The `count` largest positive entries in each row of rows @ matrix, outside those `without`.
+
+    Ties go to the first column. The product is nearly dense, so it is made a block at a time.
+    """
+    columns, values = [], []
+    for start in range(0, rows.shape[0], BLOCK):
+        block = rows[start : start + BLOCK] @ matrix
+        if without is not None:
+            block -= block * without[start : start + BLOCK].sign()
+        cuts = block.indptr[1:-1]
+        for at, row in zip(np.split(block.indices, cuts), np.split(block.data, cuts), strict=True):
+            least = np.partition(row, -count)[-count] if len(row) > count else 0
+            near = np.flatnonzero((row >= least) & (row > 0))
+            best = near[np.lexsort((at[near], -row[near]))[:count]]
+            columns.append(at[best])
+            values.append(row[best])
+    kept = np.concatenate(values), np.concatenate(columns), offsets_of([len(v) for v in values])
+    return sparse.csr_array(kept, shape=(rows.shape[0], matrix.shape[1]))
 
 
 def paired(table: Callable[[Samples, Ints], Floats], probes: Samples, claims: Ints) -> Floats:

@@ -1,0 +1,77 @@
+"""Compares queries by what they would find and by how they are spelt."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.preprocessing import normalize
+
+from samehand.algorithms.search.index import (
+    Index,
+    Indexed,
+    Sparse,
+    largest,
+    scaled,
+    summed,
+    texts_of,
+)
+from samehand.core.arrays import Floats
+from samehand.core.corpus import Recordings
+from samehand.core.samples import Enrolment, Samples
+from samehand.plugins.interfaces import View
+
+DOCUMENTS, TERMS = 50, 200
+SHARPNESS = 3  # a found document counts as this power of its BM25 score
+
+
+@dataclass(frozen=True)
+class FoundAndSpelt(View):
+    """The rare words of each query's best documents, and the query's letter n-grams."""
+
+    index: Index
+
+    def compute(self, recordings: Recordings) -> tuple[Sparse, Sparse]:
+        index, texts = self.index, texts_of(recordings)
+        found = index.retrieve(index.count(texts), DOCUMENTS).power(SHARPNESS)
+        words = largest(found, scaled(normalize(index.weights), index.idf), TERMS)
+        letters = HashingVectorizer(
+            analyzer="char_wb", ngram_range=(4, 5), n_features=1 << 18, alternate_sign=False
+        )
+        return normalize(words), sparse.csr_array(letters.transform(texts))
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Cosines around the mean query. Subtracting that mean would fill the sparse vectors in."""
+
+    view: FoundAndSpelt
+    rarity: Floats
+    centre: Floats
+
+    @classmethod
+    def of(cls, enrolment: Enrolment) -> "Space":
+        samples = enrolment.samples
+        view = FoundAndSpelt(samples.recordings.view(Indexed(stem=True)))
+        letters = summed(samples, samples.recordings.view(view)[1])
+        holding = np.bincount(letters.indices, minlength=letters.shape[1])
+        rarity = 1 + np.log((1 + len(samples)) / (1 + holding))
+        # With few people the mean is mostly each one's own interest, which must not be removed.
+        others = 1 - 1 / enrolment.profiles
+        return cls(view, rarity, others * _vectors(samples, view, rarity).mean(axis=0))
+
+    def sides(self, samples: Samples) -> tuple[Sparse, Sparse]:
+        """Rows such that left @ right.T is the cosine. An item with no query has an empty row."""
+        x = _vectors(samples, self.view, self.rarity)
+        along, one = (x @ self.centre)[:, None], np.ones((len(samples), 1))
+        left = sparse.hstack([x, sparse.csr_array(np.hstack([along, one]))], format="csr")
+        rest = np.hstack([-one, self.centre @ self.centre - along])
+        right = sparse.hstack([x, sparse.csr_array(rest)], format="csr")
+        length = np.sqrt(np.maximum((left * right).sum(axis=1), 1e-12))
+        unit = sparse.diags_array((np.diff(x.indptr) > 0) / length)
+        return unit @ left, unit @ right
+
+
+def _vectors(samples: Samples, view: FoundAndSpelt, rarity: Floats) -> Sparse:
+    words, letters = (summed(samples, rows) for rows in samples.recordings.view(view))
+    return sparse.hstack([normalize(words), normalize(scaled(letters, rarity))], format="csr")
