@@ -11,7 +11,7 @@ from samehand.errors import NotApplicable
 from samehand.plugins.interfaces import Algorithm
 
 # The running maxima of this many probes by this many profiles stay in the processor's cache.
-PROBE_TILE, GALLERY_TILE = 64, 512
+PROBE_TILE, GALLERY_TILE = 64, 2048
 PAST_ALL = 2**63 - 1
 
 
@@ -87,8 +87,8 @@ def similarity(probes: Tiles, gallery: Tiles) -> Floats:
     """Minus the summed distances. A feature that one side lacks counts as the others' mean."""
     largest = max(probes.sizes.max(initial=1), 1) * max(gallery.sizes.max(initial=1), 1)
     kind = next(k for k in (np.int16, np.int32, np.int64) if largest <= np.iinfo(k).max)
-    gaps = np.empty((probes.width, gallery.width), kind)
     scores = np.empty((probes.sizes.shape[1], gallery.sizes.shape[1]), np.float32)
+    gaps = np.empty(np.clip(scores.shape, 1, (probes.width, gallery.width)), kind)
     sides = [(side.keys, side.starts, side.sizes) for side in (probes, gallery)]
     _all_tiles(*sides[0], *sides[1], gaps, scores)
     return scores
@@ -160,6 +160,6 @@ def _sweep(probe_keys: Ints, n: Ints, keys: Ints, m: Ints, gaps: Ints) -> None:
                 if probe_keys[i] != probe_keys[i - 1]:  # the last of this probe's equal values
                     count, size = seen[p], small(n[p])
                     for c in range(len(m)):
-                        gap = small(count * sizes[c] - size * behind[c])
+                        gap = small(small(count * sizes[c]) - small(size * behind[c]))
                         gaps[p, c] = max(gaps[p, c], gap, small(-gap))
         first = i

@@ -12,5 +12,8 @@ PLUGINS = {
         "sessions": "default:Sessions",
         "within-session": "default:WithinSession",
         "listed": "default:Listed",
+        "random-halves": "clicks:RandomHalves",
+        "fixed-training": "clicks:FixedTraining",
+        "cross-session": "clicks:CrossSession",
     }
 }
