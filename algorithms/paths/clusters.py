@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.vq import kmeans
 
-from samehand.algorithms.paths.limits import require
+from samehand.algorithms.classic.checks import within
 from samehand.core.arrays import Floats, Ints, Rng, Rows
 from samehand.plugins.classifier import Classifier
 
@@ -60,7 +60,7 @@ class KMeans(Clustering):
     k: int = 3
 
     def __post_init__(self) -> None:
-        require(self, k=(1, 10_000))
+        within("k-means:k", self.k, 1, 10_000)
 
     def centres(self, x: Floats, rng: Rng) -> Floats:
         distinct = list({row.tobytes(): index for index, row in enumerate(x)}.values())
@@ -76,7 +76,7 @@ class AntClust(Clustering):
     meetings: int = 30  # for each ant
 
     def __post_init__(self) -> None:
-        require(self, meetings=(1, 10_000))
+        within("antclust:meetings", self.meetings, 1, 10_000)
 
     def centres(self, x: Floats, rng: Rng) -> Floats:
         x = x[-MOST_ANTS:]

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from samehand.algorithms.paths.limits import require
+from samehand.algorithms.classic.checks import within
 from samehand.algorithms.paths.patterns import Keys, Mined, PathAlgorithm, find, key_of, runs
 from samehand.core.arrays import Floats, Ints, Rng, Rows
 
@@ -29,8 +29,11 @@ class Genetic(PathAlgorithm):
     fitness: float = 0.1  # what a sequence needs to be kept
 
     def __post_init__(self) -> None:
-        require(self, population=(2, 10_000), generations=(1, 10_000))
-        require(self, mutation=(0, 1), crossover=(0, 1), fitness=(0, 1))
+        within("genetic:population", self.population, 2, 10_000)
+        within("genetic:generations", self.generations, 1, 10_000)
+        within("genetic:mutation", self.mutation, 0, 1)
+        within("genetic:crossover", self.crossover, 0, 1)
+        within("genetic:fitness", self.fitness, 0, 1)
 
     def mine(self, paths: Rows, users: Ints, rng: Rng) -> Mined:
         steps, support = _step_support(paths, users)
@@ -58,7 +61,8 @@ class Genetic(PathAlgorithm):
             tail = (gene >= rng.integers(1, GENES, size)) & (rng.random(size) < self.crossover)
             mutated = (gene == rng.integers(GENES, size=size)) & (rng.random(size) < self.mutation)
             # The fit leave for the results, and fresh sequences take their places.
-            genes = np.where(mutated | fit, drawn(), np.where(tail, genes[:, mate], genes))
+            genes = np.where(fit, drawn(), genes)
+            genes = np.where(mutated, drawn(), np.where(tail, genes[:, mate], genes))
         return (GENES,), pl.concat(kept).unique(["user", "key"])
 
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from samehand.algorithms.paths.limits import require
+from samehand.algorithms.classic.checks import within
 from samehand.algorithms.paths.patterns import (
     Mined,
     PathAlgorithm,
@@ -35,7 +35,8 @@ class Markov(PathAlgorithm):
     prior: float = 10.0
 
     def __post_init__(self) -> None:
-        require(self, smoothing=(1e-6, 1e9), prior=(1e-6, 1e9))
+        within("markov:smoothing", self.smoothing, 1e-6, 10**9)
+        within("markov:prior", self.prior, 1e-6, 10**9)
 
     def mine(self, paths: Rows, users: Ints, rng: Rng) -> Mined:
         """The log-likelihood ratio to everyone's frequencies is a sum of three sparse terms: for

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from samehand.algorithms.paths.limits import require
+from samehand.algorithms.classic.checks import within
 from samehand.algorithms.paths.patterns import LONGEST, Mined, PathAlgorithm, occurrences
 from samehand.core.arrays import Ints, Rng, Rows
 
@@ -21,7 +21,8 @@ class Subsessions(PathAlgorithm):
     support: int = 2
 
     def __post_init__(self) -> None:
-        require(self, length=(2, LONGEST), support=(1, 1e9))
+        within("subsessions:length", self.length, 2, LONGEST)
+        within("subsessions:support", self.support, 1, 10**9)
 
     def mine(self, paths: Rows, users: Ints, rng: Rng) -> Mined:
         lengths, count = range(2, self.length + 1), pl.col("len")
@@ -37,7 +38,7 @@ class AntColony(PathAlgorithm):
     evaporation: float = 0.05  # the share lost with each of the person's later paths
 
     def __post_init__(self) -> None:
-        require(self, evaporation=(0, 1))
+        within("ant-colony:evaporation", self.evaporation, 0, 1)
 
     def mine(self, paths: Rows, users: Ints, rng: Rng) -> Mined:
         age = pl.max("path").over("user") - pl.col("path")
@@ -60,7 +61,8 @@ class NavigationTree(PathAlgorithm):
     preference: float = 1.0
 
     def __post_init__(self) -> None:
-        require(self, depth=(2, LONGEST), preference=(0, 1e9))
+        within("navigation-tree:depth", self.depth, 2, LONGEST)
+        within("navigation-tree:preference", self.preference, 0, 10**9)
 
     def mine(self, paths: Rows, users: Ints, rng: Rng) -> Mined:
         lengths = range(2, self.depth + 1)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from samehand.algorithms.classic.checks import within
 from samehand.algorithms.paths.clusters import KMeans, Prototypes, blocks, squared_distances
-from samehand.algorithms.paths.limits import require
 from samehand.core.arrays import Floats, Ints, Rng, Rows
 from samehand.core.samples import HELD_OUT_SHARE, latest
 
@@ -25,7 +25,8 @@ class SwarmLvq(KMeans):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(self, particles=(1, 1000), flights=(0, 1000))
+        within("swarm-lvq:particles", self.particles, 1, 1000)
+        within("swarm-lvq:flights", self.flights, 0, 1000)
 
     def train(self, x: Floats, users: Ints, rng: Rng) -> Prototypes:
         tuned = np.flatnonzero(users < TUNING_PEOPLE)

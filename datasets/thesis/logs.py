@@ -1,7 +1,5 @@
 """A corpus from a folder of raw logs and web logs."""
 
-import gzip
-import zlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,9 +12,9 @@ from samehand.core.corpus import Corpus
 from samehand.datasets.events.cleaning import notes
 from samehand.datasets.thesis import raw, web
 from samehand.errors import InputError
+from samehand.io.tables import content, reading
 from samehand.plugins.interfaces import Dataset
 
-MAX_FILE_BYTES = 2**30
 Unit = Literal["page", "session"]
 
 
@@ -94,11 +92,5 @@ def _owner(file: str, session: str) -> str:
 
 
 def _text(file: Path) -> str:
-    try:
-        with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as stream:
-            content = stream.read(MAX_FILE_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{file} cannot be read: {error}") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"{file} is over the limit of 1 GiB for one log. Split it.")
-    return content.decode("utf-8-sig", errors="replace")
+    with reading(file):
+        return content(file).decode(errors="replace")
