@@ -1,11 +1,14 @@
 """Page visits, and what the browser tells about itself."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from samehand.datasets.synthetic.traits import Cast, Trait, on_clock
+from samehand.core.arrays import Floats, Ints
+from samehand.datasets.synthetic.traits import Cast, on_clock, positions
 
 AGENTS = [
     f"Mozilla/5.0 ({system}) {browser}"
@@ -20,24 +23,23 @@ class Visits:
     """Each page follows from the last by routine, or is drawn from the person's tastes."""
 
     pages: tuple[str, ...]
-    visits: int
+    events: int
     taste: float = 1.0  # the spread of a person's log preference for a page
     mood: float = 0.3  # and of a session's
     zipf: float = 1.0
     routine: float = 0.3  # the share of visits that follow from the last
     own: float = 0.5  # the share of routines that are the person's own, not everyone's
-    dwell: Trait = Trait(6000, 0.3, 0.15, 0.6)
 
     def record(self, cast: Cast) -> pl.DataFrame:
         rng, count = cast.rng("visits"), len(self.pages)
-        sample = cast.repeat(self.visits)
+        sample = cast.repeat(self.events)
         maker, session = cast.maker[sample], cast.session[sample]
         popular = np.arange(1, count + 1) ** -self.zipf
         tastes = popular * rng.lognormal(0, self.taste, (cast.people, count))
         makers = cast.maker[np.flatnonzero(np.diff(cast.session, prepend=-1))]
         moods = tastes[makers] * rng.lognormal(0, self.mood, (len(makers), count))
 
-        def choose(weights: np.ndarray, row: np.ndarray) -> np.ndarray:
+        def choose(weights: Floats, row: Ints) -> Ints:
             bounds = np.cumsum(weights / weights.sum(1, keepdims=True))
             found = np.searchsorted(bounds, row + rng.random(row.shape))
             return np.asarray(np.clip(found - row * count, 0, count - 1))
@@ -50,7 +52,7 @@ class Visits:
         while waiting.any():
             ready = np.flatnonzero(waiting & ~np.roll(waiting, 1))
             page[ready], waiting[ready] = follows[maker[ready], page[ready - 1]], False
-        time = on_clock(self.dwell.draw("dwell", cast, sample), np.ones(1), sample)
+        time = on_clock(cast.draw("page.dwell", sample), 1, sample)
         return pl.DataFrame(
             {"sample": sample, "time": time, "page": pl.Series(self.pages).gather(page)}
         )
@@ -61,26 +63,26 @@ class Browser:
     """Everyone has a usual computer and a second one."""
 
     away: float = 0.15  # the share of sessions on the second
+    events: int = 1
 
     def record(self, cast: Cast) -> pl.DataFrame:
         rng = cast.rng("browser")
-        away = rng.random(int(cast.session[-1]) + 1) < self.away
+        away = rng.random(cast.sessions) < self.away
         computer = 2 * cast.maker + away[cast.session]
 
-        def setting(choices: list[str] | list[int] | list[tuple[int, int]]) -> np.ndarray:
+        def setting(choices: list[Any]) -> NDArray[Any]:
             zipf = 1 / np.arange(1, len(choices) + 1)
             return np.asarray(rng.choice(choices, 2 * cast.people, p=zipf / zipf.sum())[computer])
 
         width, height = setting(SCREENS).T
-        sample = np.arange(len(cast))
         return pl.DataFrame(
             {
-                "sample": sample,
+                "sample": np.arange(len(cast)),
                 "agent": setting(AGENTS),
                 "width": width,
                 "height": height,
                 "depth": setting([32, 24, 16]),
-                "history": 1 + sample - np.searchsorted(cast.session, cast.session),
+                "history": 1 + positions(cast.session),
                 "country": rng.choice(["SE", "NO", "DK"], cast.people, p=[0.8, 0.1, 0.1])[
                     cast.maker
                 ],

@@ -4,57 +4,100 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+import polars as pl
+
 from samehand.core.corpus import Corpus
+from samehand.datasets.public.cutting import Cutting
 from samehand.datasets.synthetic import presets
 from samehand.datasets.synthetic.generator import Design, generate
+from samehand.errors import InputError
 from samehand.plugins.interfaces import Dataset
 
 TABLES = {"keyboard": "keys", "mouse": "pointer", "visits": "visits", "browser": "browser"}
+LOGGED_WHOLE = ("sapimouse", "balabit")
+MAX_SESSIONS = 100_000
 
 
 @dataclass(frozen=True)
 class Generated(Dataset):
+    users: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("users", "sessions", "samples", "clicks", "keys"):
+            if (count := getattr(self, name, None)) is not None and count < 1:
+                raise InputError(f"Synthetic data needs {name} of at least 1, not {count}.")
+
+    def design(self) -> Design:
+        raise NotImplementedError
+
     def files(self, root: Path) -> list[Path]:
         return []
 
+    def load(self, root: Path, seed: int) -> Corpus:
+        design = self.design()
+        return generate(replace(design, users=self.users or design.users), seed)
+
 
 @dataclass(frozen=True)
-class Synthetic(Generated):
-    """Generated keyboard, mouse, visit and browser events."""
+class Synthetic(Cutting, Generated):
+    """Generated keyboard, mouse, visit and browser events; `like` imitates a public corpus."""
 
-    users: int = 20
-    sessions: int = 5
-    samples: int = 6
+    sessions: int | None = None
+    samples: int | None = None  # in each session
     modalities: tuple[Literal["keyboard", "mouse", "visits", "browser"], ...] = ()
+    like: Literal["cmu", "aalto", "sapimouse", "balabit", "kmt", "sea"] | None = None
+
+    def __post_init__(self) -> None:
+        Generated.__post_init__(self)
+        Cutting.__post_init__(self)
+        if self.options() and self.like not in LOGGED_WHOLE:
+            raise InputError(f"{self.options()[1:]} needs like={' or like='.join(LOGGED_WHOLE)}.")
+        self.design()
+
+    def design(self) -> Design:
+        design = presets.LIKE[self.like] if self.like else presets.DEFAULT
+        if self.sessions or self.samples:
+            count = self.sessions or len(design.sessions)
+            if design.listed:
+                raise InputError(f"like={self.like} lists its trials, so its sessions are fixed.")
+            if count > MAX_SESSIONS:
+                raise InputError(f"Synthetic data has at most {MAX_SESSIONS:,} sessions a person.")
+            design = replace(design, sessions=(self.samples or design.sessions[0],) * count)
+        if lacking := [name for name in self.modalities if TABLES[name] not in design.recorders]:
+            raise InputError(f"like={self.like} has no {lacking[0]} events.")
+        wanted = [TABLES[name] for name in self.modalities or TABLES]
+        return replace(design, recorders={t: r for t, r in design.recorders.items() if t in wanted})
 
     def load(self, root: Path, seed: int) -> Corpus:
-        chosen = {
-            TABLES[name]: presets.EVERYTHING[TABLES[name]] for name in self.modalities or TABLES
-        }
-        return generate(Design(self.users, self.sessions, self.samples, chosen), seed)
+        corpus = super().load(root, seed)
+        return self.cut(_whole_sessions(corpus)) if self.like in LOGGED_WHOLE else corpus
 
 
 @dataclass(frozen=True)
 class Study(Generated):
     """A generated study of the thesis's shape: 19 people, 10 sessions of 10 pages."""
 
-    users: int = 19
-
-    def load(self, root: Path, seed: int) -> Corpus:
-        return generate(replace(presets.STUDY, users=self.users), seed)
+    def design(self) -> Design:
+        return presets.STUDY
 
 
 @dataclass(frozen=True)
 class Portal(Generated):
-    """Generated clicks of a web portal's visitors, most of whom click little."""
+    """Generated clicks of a portal's visitors: long-tailed counts, or `clicks` in two sessions."""
 
-    users: int = 12_000
-    clicks: int = 0
+    clicks: int | None = None
     sample: Literal["click"] = "click"
 
-    def load(self, root: Path, seed: int) -> Corpus:
-        mouse = replace(presets.POINTING, actions=self.clicks or 1, paths=False)
-        shape = (2, 1) if self.clicks else (1, 20)
-        return generate(
-            Design(self.users, *shape, {"pointer": mouse}, 0 if self.clicks else 1.4), seed
-        )
+    def design(self) -> Design:
+        mouse = {"pointer": replace(presets.POINTING, actions=self.clicks or 1, clicks_only=True)}
+        if self.clicks:
+            return Design(1500, (1, 1), mouse, presets.TRAITS)
+        return Design(12_000, (20,), mouse, presets.TRAITS, spread=1.4)
+
+
+def _whole_sessions(corpus: Corpus) -> Corpus:
+    session = corpus.samples.select(pl.struct(pl.all()).rle_id()).to_series()
+    pointer = corpus.tables["pointer"]
+    joined = pointer.with_columns(sample=session.gather(pointer["sample"]))
+    samples = corpus.samples.filter(session.is_first_distinct())
+    return replace(corpus, samples=samples, tables={"pointer": joined})

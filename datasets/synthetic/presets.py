@@ -1,44 +1,66 @@
 """The designs of the synthetic datasets."""
 
+from dataclasses import replace
+
 from samehand.datasets.synthetic.browsing import Browser, Visits
-from samehand.datasets.synthetic.generator import Design
+from samehand.datasets.synthetic.fitted import traits
+from samehand.datasets.synthetic.generator import Design, Recorder
 from samehand.datasets.synthetic.keyboard import Keyboard
 from samehand.datasets.synthetic.mouse import Mouse
 from samehand.datasets.synthetic.traits import Trait
 
-CATEGORIES = (
-    "home",
-    "news",
-    "search",
-    "sport",
-    "forum",
-    "mail",
-    "culture",
-    "economy",
-    "travel",
-    "science",
-    "weather",
-    "help",
-)
-FREE_TEXT = Keyboard(
-    hold=Trait(100, 0.22, 0.05, 0.2, context=0.08, habit=0.12),
-    latency=Trait(170, 0.3, 0.06, 0.3, context=0.2, habit=0.2, lapses=0.1, lapse=0.8),
-    keys=60,
-    ticks=(1, 1, 8, 16),
-)
-POINTING = Mouse(
-    actions=8,
-    before=Trait(120, 0.5, 0.15, 0.8),
-    hold=Trait(95, 0.25, 0.07, 0.2),
-    after=Trait(150, 0.6, 0.15, 0.9),
-    pace=Trait(550, 0.2, 0.07, 0.3),
-    ticks=(8, 16, 16, 16),
-)
-EVERYTHING = {
-    "keys": FREE_TEXT,
+CATEGORIES = "home news search sport forum mail culture economy travel science weather help"
+PAGES = tuple(CATEGORIES.split())
+COMMANDS = tuple(f"command{number}" for number in range(400))
+PROSE = Keyboard({1: 0.65, 8: 0.3, 16: 0.05}, keys=40)
+POINTING = Mouse(12, {8: 0.1, 17: 0.9})
+DWELL = {"page.dwell": Trait(6000, person=0.3, session=0.15, noise=0.6)}
+
+# Aalto has one sitting per person, so typing drifts between sessions as it does in CMU.
+TYPING = {
+    name: replace(trait, session=traits("cmu").get(name, trait).session)
+    for name, trait in traits("aalto").items()
+}
+TRAITS = TYPING | traits("sapimouse") | DWELL
+RECORDERS: dict[str, Recorder] = {
+    "keys": PROSE,
     "pointer": POINTING,
-    "visits": Visits(CATEGORIES, 8),
+    "visits": Visits(PAGES, 10),
     "browser": Browser(),
 }
-DEFAULT = Design(20, 5, 6, EVERYTHING)
-STUDY = Design(19, 10, 10, EVERYTHING | {"visits": Visits(CATEGORIES, 1)})
+DEFAULT = Design(20, (6,) * 5, RECORDERS, TRAITS)
+STUDY = Design(19, (10,) * 10, RECORDERS | {"visits": Visits(PAGES, 1)}, TRAITS)
+
+LIKE = {
+    "cmu": Design(51, (50,) * 8, {"keys": Keyboard({1: 1}, form=".tie5roanl\n")}, traits("cmu")),
+    "aalto": Design(2000, (15,), {"keys": PROSE}, traits("aalto")),
+    "sapimouse": Design(120, (18, 6), {"pointer": POINTING}, traits("sapimouse")),
+    "balabit": Design(
+        users=10,
+        sessions=(20,) * 6 + (4,) * 20,
+        recorders={"pointer": Mouse(30, {16: 0.3, 109: 0.7}, timer=15.625)},
+        traits=traits("balabit"),
+        listed=80,
+        impostors=0.5,
+    ),
+    "kmt": Design(
+        users=88,
+        sessions=(10,) + (1,) * 10,
+        recorders={
+            "keys": Keyboard({12.5: 1}, form="^mr ^????? ^??????" + "#" * 23, capslock=0.25),
+            "pointer": Mouse(13, {12.5: 1}, timer=12.5, screen=(640, 460)),
+        },
+        traits=traits("kmt"),
+        listed=14,
+        impostors=1,
+    ),
+    "sea": Design(
+        users=50,
+        sessions=(1,) * 150,
+        recorders={"visits": Visits(COMMANDS, 100)},
+        traits=DWELL,
+        listed=100,
+        impostors=0.046,
+        strangers=True,
+    ),
+}

@@ -1,44 +1,13 @@
 """How a quantity varies between people, between their sessions and from one event to the next."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from samehand.core.arrays import Floats, Ints, Rng, named_rng
+from samehand.core.arrays import Bools, Floats, Ints, Rng, named_rng
 
-
-@dataclass(frozen=True, eq=False)
-class Cast:
-    """Who makes each sample of a batch of people, and when."""
-
-    maker: Ints
-    account: Ints  # the maker, except on impostors' samples
-    session: Ints  # counted through the batch
-    practice: Ints  # how many samples the maker has made before
-    length: Floats  # relative to the usual sample
-    people: int
-    seed: int
-    batch: int
-
-    def __len__(self) -> int:
-        return len(self.maker)
-
-    def rng(self, name: str) -> Rng:
-        return named_rng(self.seed, f"{name} {self.batch}")
-
-    def shared_rng(self, name: str) -> Rng:
-        """For what all batches have in common."""
-        return named_rng(self.seed, name)
-
-    def repeat(self, count: float) -> Ints:
-        """The sample of each event, when the usual sample has `count` of them."""
-        return np.repeat(
-            np.arange(len(self)), np.maximum(1, np.rint(count * self.length)).astype(int)
-        )
-
-    def hardware(self, name: str, choices: tuple[float, ...]) -> Floats:
-        """One of the choices for each sample, the same for all of a maker's."""
-        return np.asarray(self.rng(name).choice(choices, self.people)[self.maker])
+FARTHEST = 5  # in e-folds from a sample's level, so that heavy tails stay human
 
 
 @dataclass(frozen=True)
@@ -49,42 +18,105 @@ class Trait:
     """
 
     median: float
-    person: float
-    session: float
-    noise: float
-    context: float = 0.0
-    habit: float = 0.0  # of a person in a context
-    drift: float = 0.0  # of a habit in a session
-    sample: float = 0.0
-    steadiness: float = 0.25  # of the logarithm of a person's noise
-    lapses: float = 0.0  # the share of events that are held up
-    lapse: float = 0.0  # their mean delay, on the same logarithmic scale
-    learning: float = 0.0  # the fall with each e-fold of practice
+    person: float = 0
+    session: float = 0
+    sample: float = 0
+    noise: float = 0  # from event to event
+    context: float = 0
+    habit: float = 0  # of a person in a context
+    drift: float = 0  # of a habit in a session
+    steady: float = 0  # of the logarithm of the noise, between people
+    uneven: float = 0  # and between one person's contexts
+    skew: float = 0  # the g of Tukey's g-and-h distribution, which the noise follows
+    tail: float = 0  # and its h
+    learning: float = 0  # the fall with each e-fold of practice
+    tempo: float = 0  # the correlation of `person` with how slow the person is in general
 
-    def draw(self, name: str, cast: Cast, sample: Ints, context: Ints | int = 0) -> Floats:
-        """A value for each event, given its sample and its context."""
-        rng, contexts = cast.rng(name), int(np.max(context)) + 1
-        normal = rng.standard_normal
-        habits = self.person * normal((cast.people, 1)) + self.habit * normal(
-            (cast.people, contexts)
+
+@dataclass(frozen=True, eq=False)
+class Cast:
+    """Who makes each sample of a batch of people, and the draws that depend on it."""
+
+    traits: Mapping[str, Trait]
+    maker: Ints
+    account: Ints  # the maker, except on impostors' samples
+    session: Ints  # counted through the batch
+    practice: Ints  # how many samples the maker has made before on this account
+    people: int
+    seed: int
+    batch: int
+
+    def __len__(self) -> int:
+        return len(self.maker)
+
+    @property
+    def sessions(self) -> int:
+        return int(self.session[-1]) + 1
+
+    def rng(self, name: str) -> Rng:
+        return named_rng(self.seed, f"{name} {self.batch}")
+
+    def shared_rng(self, name: str) -> Rng:
+        """For what all batches have in common."""
+        return named_rng(self.seed, name)
+
+    def repeat(self, counts: Ints | int) -> Ints:
+        """The sample of each event, given how many each sample has."""
+        return np.repeat(np.arange(len(self)), counts)
+
+    def hardware(self, name: str, shares: Mapping[float, float]) -> Floats:
+        """A setting for each sample, the same for all of a maker's."""
+        chosen = self.rng(name).choice(list(shares), self.people, p=list(shares.values()))
+        return np.asarray(chosen[self.maker])
+
+    def draw(self, name: str, sample: Ints, context: Ints | int = 0, contexts: int = 1) -> Floats:
+        """The trait's value for each event, given its sample and its context."""
+        trait, rng, cells = self.traits[name], self.rng(name), (self.people, contexts)
+        slow = _standard(self.rng(f"tempo {name.split('.')[0]}"), self.people)
+        person = trait.tempo * slow + np.sqrt(1 - trait.tempo**2) * _standard(rng, self.people)
+        usual = _standard(self.shared_rng(name), contexts)
+        habits = trait.person * person[:, None] + rng.normal(
+            trait.context * usual, trait.habit, cells
         )
-        habits += self.context * cast.shared_rng(name).standard_normal(contexts)
-        noise = self.noise * np.exp(self.steadiness * normal(cast.people))
-        sessions = int(cast.session[-1]) + 1
-        days = self.session * normal((sessions, 1)) + self.drift * normal((sessions, contexts))
-        practice = np.log1p(cast.practice)
-        level = self.sample * normal(len(cast)) - self.learning * (practice - practice.mean())
-        maker = cast.maker[sample]
-        logs = habits[maker, context] + days[cast.session[sample], context] + level[sample]
-        logs += noise[maker] * normal(len(sample))
-        late = np.flatnonzero(rng.random(len(sample)) < self.lapses)
-        logs[late] += rng.exponential(self.lapse, len(late))
-        return np.asarray(self.median * np.exp(logs))
+        practice = np.log1p(self.practice)
+        level = rng.normal(0, trait.session, self.sessions)[self.session]
+        level += rng.normal(trait.learning * (practice.mean() - practice), trait.sample)
+        cell = self.maker[sample] * contexts + context
+        logs = habits.ravel()[cell] + level[sample]
+        if trait.drift:
+            days = rng.normal(0, trait.drift, (self.sessions, contexts))
+            logs += days[self.session[sample], context]
+        if trait.noise:
+            steady = trait.steady * _standard(rng, self.people)[:, None]
+            scale = trait.noise * rng.lognormal(steady, trait.uneven, cells).ravel()[cell]
+            normal = rng.standard_normal(len(sample))
+            skewed = np.expm1(trait.skew * normal) / trait.skew if trait.skew else normal
+            noise = scale * skewed * np.exp(trait.tail * normal**2 / 2)
+            logs += np.clip(noise, -FARTHEST, FARTHEST)
+        return np.asarray(trait.median * np.exp(logs))
+
+    def happens(self, name: str, sample: Ints) -> Bools:
+        """Whether something happens at each event, when the trait gives its odds."""
+        odds = self.draw(name, np.arange(len(self)))
+        return self.rng(f"{name} chance").random(len(sample)) < (odds / (1 + odds))[sample]
 
 
-def on_clock(gaps: Floats, tick: Floats, sample: Ints) -> Floats:
-    """Whole milliseconds since each sample began, as a timer with this tick reads them."""
-    elapsed = np.cumsum(np.maximum(np.rint(gaps / tick), 1))
-    starts = np.flatnonzero(np.diff(sample, prepend=-1))
-    before = np.concatenate([[0], elapsed])[starts]
-    return np.asarray(np.rint((elapsed - before[sample]) * tick))
+def _standard(rng: Rng, count: int) -> Floats:
+    """Normal draws with the exact mean and spread, so a small study is as hard on every seed."""
+    normal = rng.standard_normal(count)
+    return normal if count < 5 else np.asarray((normal - normal.mean()) / normal.std())
+
+
+def positions(group: Ints) -> Ints:
+    """Each item's place within its run of equal, ascending group numbers."""
+    sizes = np.bincount(group)
+    return np.asarray(np.arange(len(group)) - (np.cumsum(sizes) - sizes)[group])
+
+
+def on_clock(gaps: Floats, tick: Floats | float, sample: Ints) -> Floats:
+    """Whole, rising milliseconds since each sample began, as a timer with this tick reads them."""
+    index = np.arange(len(gaps))
+    read = np.rint(np.cumsum(np.rint(gaps.clip(0) / tick) * tick))
+    elapsed = np.maximum.accumulate(read - index) + index
+    before = np.concatenate([[0], elapsed])[np.flatnonzero(np.diff(sample, prepend=-1))]
+    return np.asarray(elapsed - before[sample])
