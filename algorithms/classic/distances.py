@@ -31,7 +31,7 @@ def squared_distances(x: Floats, columns: Floats) -> Iterator[Floats]:
         yield block[: len(rows)]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath={"contract"})
 def fill_distances(probes: Floats, columns: Floats, tile: int, out: Floats) -> None:
     width, points = columns.shape
     for start in range(0, points, tile):
@@ -43,9 +43,8 @@ def fill_distances(probes: Floats, columns: Floats, tile: int, out: Floats) -> N
             for f in range(0, width - 3, 4):  # four features to one load and store
                 a, b, c, d = probes[p, f], probes[p, f + 1], probes[p, f + 2], probes[p, f + 3]
                 for j in range(first, first + size):
-                    near = (columns[f, j] - a) ** 2 + (columns[f + 1, j] - b) ** 2
-                    far = (columns[f + 2, j] - c) ** 2 + (columns[f + 3, j] - d) ** 2
-                    out[p, j] += near + far
+                    half = out[p, j] + (columns[f, j] - a) ** 2 + (columns[f + 1, j] - b) ** 2
+                    out[p, j] = half + (columns[f + 2, j] - c) ** 2 + (columns[f + 3, j] - d) ** 2
             for f in range(width - width % 4, width):
                 a = probes[p, f]
                 for j in range(first, first + size):

@@ -1,4 +1,7 @@
-"""Any scikit-learn estimator as a system."""
+"""Any scikit-learn estimator as a system.
+
+scikit-learn is imported late: it is slow to load, and `compare` looks at every plugin's class.
+"""
 
 import ast
 import hashlib
@@ -11,10 +14,6 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_clusterer, is_regressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import OneClassSVM
 
 from samehand.algorithms.classic.checks import count_rivals, within
 from samehand.core.arrays import Floats, Ints, Rng, Rows
@@ -37,18 +36,19 @@ class Estimator(Classifier):
     @classmethod
     def of(cls, estimator: Any, **options: Any) -> "Estimator":
         """Wraps an object, such as a Pipeline. `options` are view, features and standardise."""
+        from sklearn.base import clone
+
         template = clone(estimator, safe=False)
         path = f"{type(template).__module__}.{type(template).__qualname__}"
         return GivenEstimator(path=path, digest=_digest(template), given=template, **options)
 
     def __post_init__(self) -> None:
+        from sklearn.base import is_clusterer, is_regressor
+
         template = self.template
-        if isinstance(template, BaseEstimator) and (
-            is_regressor(template) or is_clusterer(template)
-        ):
-            raise InputError(
-                f"{self.path} is no classifier, outlier detector or density estimator."
-            )
+        is_tagged = hasattr(template, "__sklearn_tags__")
+        if is_tagged and (is_regressor(template) or is_clusterer(template)):
+            raise InputError(f"{self.path} is not a classifier, an outlier detector or a density.")
         if not any(hasattr(template, name) for name in CLASSIFIER_METHODS + ONE_CLASS_METHODS):
             raise InputError(f"{self.path} cannot score new samples with these settings.")
 
@@ -64,6 +64,8 @@ class Estimator(Classifier):
             raise InputError(f"Cannot import the estimator '{self.path}': {error}.") from None
         if not (inspect.isclass(kind) and hasattr(kind, "fit")):
             raise InputError(f"'{self.path}' is not a class with a fit method.")
+        if any(len(setting) != 2 for setting in self.settings):
+            raise InputError(f"Write an estimator's settings as {self.path}:NAME=VALUE.")
         known = inspect.signature(kind).parameters
         open_ended = any(p.kind is p.VAR_KEYWORD for p in known.values())
         for name, _ in self.settings:
@@ -72,7 +74,7 @@ class Estimator(Classifier):
                 near = [by_lower[name.lower()]] if name.lower() in by_lower else known
                 raise unknown(f"{kind.__name__} parameter", name, near)
         try:
-            template = kind(**{name: _literal(text) for name, text in self.settings})
+            template: Any = kind(**{name: _literal(text) for name, text in self.settings})
             if hasattr(template, "_parameter_constraints"):
                 template._validate_params()
         except (TypeError, ValueError) as error:
@@ -110,6 +112,10 @@ class OneClassSvm(Classifier):
         within("one-class-svm:nu", self.nu, 1e-9, 0.999)
 
     def train(self, x: Floats, users: Ints, rng: Rng) -> "OnePerUser":
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import StandardScaler
+        from sklearn.svm import OneClassSVM
+
         template = make_pipeline(StandardScaler(), OneClassSVM(nu=self.nu, gamma="auto"))
         return _one_per_user(template, x, users, rng)
 
@@ -156,6 +162,8 @@ def _method(estimator: Any, names: tuple[str, ...]) -> str:
 
 def _seeded(template: Any, rng: Rng) -> Any:
     """A fresh copy in which every random_state that was left open, at any depth, is set."""
+    from sklearn.base import clone
+
     copy = clone(template, safe=False)
     for name, value in sorted(copy.get_params().items()) if hasattr(copy, "get_params") else ():
         if name.rpartition("__")[2] == "random_state" and value is None:
@@ -175,19 +183,13 @@ def _digest(estimator: Any) -> str:
 
 
 def _identity(value: Any) -> Any:
-    """Every parameter and each class's source; scikit-learn's own repr abbreviates."""
+    """Every parameter at every depth; scikit-learn's own repr abbreviates."""
     if isinstance(value, str | int | float | None):
         return value
     if isinstance(value, list | tuple):
         return [_identity(item) for item in value]
     if isinstance(value, dict):
         return sorted(repr(_identity(item)) for item in value.items())
-    if inspect.isclass(value) or not hasattr(value, "fit"):
-        return cloudpickle.dumps(value)
-    kind = type(value)
-    try:
-        source = "" if kind.__module__.startswith("sklearn.") else inspect.getsource(kind)
-    except (OSError, TypeError):  # defined at a prompt
-        source = repr(cloudpickle.dumps(kind))
-    parameters = value.get_params(deep=False) if hasattr(value, "get_params") else vars(value)
-    return kind.__qualname__, source, _identity(parameters)
+    if hasattr(value, "fit") and not inspect.isclass(value):
+        return type(value).__module__, type(value).__qualname__, _identity(vars(value))
+    return cloudpickle.dumps(value)

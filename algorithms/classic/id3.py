@@ -28,7 +28,7 @@ class Id3(Classifier):
         people = count_rivals(users)
         cuts = np.column_stack([_cuts(column, self.bins) for column in x.T])
         codes, sizes = _binned(x, cuts), np.arange(len(x) + 1)
-        n_log_n = sizes * np.log(np.maximum(sizes, 1))
+        n_log_n = sizes * np.log(np.maximum(sizes, 1), dtype=np.float64)
         nodes: list[tuple[int, int, float]] = []
         roots = []
         for user in range(people):

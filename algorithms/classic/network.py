@@ -24,7 +24,7 @@ class Network:
 
     def output(self, x: Floats) -> Floats:
         """Between 0 and 1 for each row of x."""
-        return 0.5 + 0.5 * np.tanh(0.5 * self.log_odds(x))
+        return np.asarray(0.5 + 0.5 * np.tanh(0.5 * self.log_odds(x)))
 
 
 def train_network(

@@ -10,7 +10,7 @@ from samehand.algorithms.classic.distances import as_columns, fill_distances, sq
 from samehand.core.arrays import Floats, Ints, Rng, Rows
 from samehand.plugins.classifier import Classifier
 
-FINAL_RATE = 0.01
+FINAL_RATE = 0.1
 FINAL_WIDTH = 0.5  # of the kernel, in lattice steps
 
 
@@ -48,7 +48,7 @@ class Maps:
         width, size, _ = self.units.shape
         blocks = squared_distances(x - self.centre, self.units.take(claims, 2).reshape(width, -1))
         errors = [block.reshape(len(block), size, len(claims)).min(axis=1) for block in blocks]
-        return -np.sqrt(np.concatenate(errors))
+        return np.asarray(-np.sqrt(np.concatenate(errors)))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -64,7 +64,7 @@ def _organise(x: Floats, order: Ints, side: int, rate: float, units: Floats) -> 
         fill_distances(x[row : row + 1], units, size, squares)
         best = 2**62
         for j in range(size):  # positive floats sort as their bits do, and this vectorises
-            best = min(best, np.int64(bits[0, j]) << 24 | j)
+            best = min(best, bits[0, j] << 24 | j)
         top, left = divmod(best & 0xFFFFFF, side)
         # A Gaussian over the lattice is one along its rows times one along its columns.
         height, fall = 1.0, np.exp(-0.5 / (width * width))

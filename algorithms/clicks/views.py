@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -26,10 +28,12 @@ class Clicks(View):
 
 @dataclass(frozen=True)
 class Strokes(View):
-    """A row per three points A, B, C of a stroke: direction, angle ABC and curvature."""
+    """Direction, angle and curvature at three consecutive points, or each stroke's medians."""
+
+    per: Literal["stroke", "point"] = "stroke"
 
     def compute(self, recordings: Recordings) -> Rows:
-        return _measure(recordings, _strokes, "pointer movements")
+        return _measure(recordings, partial(_strokes, per=self.per), "pointer movements")
 
 
 def _measure(
@@ -70,7 +74,7 @@ def _clicks(pointer: pl.DataFrame) -> tuple[Ints, Floats]:
     return sample[down], np.column_stack([pause_to, time[up] - time[down], pause_after]).round(3)
 
 
-def _strokes(pointer: pl.DataFrame) -> tuple[Ints, Floats]:
+def _strokes(pointer: pl.DataFrame, per: str) -> tuple[Ints, Floats]:
     names = "sample", "event", "x", "y"
     sample, event, x, y = (pointer[name].to_physical().to_numpy() for name in names)
     stroke = np.cumsum((event == DOWN) | (event == UP) | (np.diff(sample, prepend=0) != 0))
@@ -85,4 +89,7 @@ def _strokes(pointer: pl.DataFrame) -> tuple[Ints, Floats]:
     chord = (c - a).real ** 2 + (c - a).imag ** 2
     curvature = np.abs(corner.imag) / np.where(chord > 0, chord, np.nan)
     angles = np.degrees([np.angle(b - a) % (2 * np.pi), np.abs(np.angle(corner))])
-    return sample[moves[first]], np.column_stack([*angles, curvature])
+    rows = pl.DataFrame([sample[moves[first]], *angles, curvature], orient="col").fill_nan(None)
+    if per == "stroke":
+        rows = rows.group_by(pl.Series(stroke[moves[first]]), maintain_order=True).median()[:, 1:]
+    return rows[:, 0].cast(pl.UInt32).to_numpy(), rows[:, 1:].to_numpy()
