@@ -1,3 +1,4 @@
+from . import data as data
 from .core.arrays import Bools as Bools
 from .core.arrays import Floats as Floats
 from .core.arrays import Ints as Ints
@@ -22,3 +23,11 @@ from .plugins.interfaces import Model as Model
 from .plugins.interfaces import Protocol as Protocol
 from .plugins.interfaces import View as View
 from .plugins.interfaces import Voter as Voter
+from .evaluation.verbs import compare as compare
+from .evaluation.verbs import run as run
+from .plugins.catalogue import list as list
+from .reports.formats import render as render
+from .reports.ranking import leaderboard as leaderboard
+from .gate.summaries import assert_holds as assert_holds
+from .gate.verdicts import check as check
+from .plugins.conformance import conform as conform

@@ -2,6 +2,7 @@
 
 PLUGINS = {
     "view": {
+        "features": "given:Features",
         "keyboard": "keyboard:Keyboard",
         "mouse": "mouse:Mouse",
         "browser": "browser:Browser",

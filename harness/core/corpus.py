@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -131,9 +131,23 @@ class Corpus:
                     digest.update(np.ascontiguousarray(column.to_physical().to_numpy()).data)
         return digest.hexdigest()[:16]
 
+    def take(self, samples: Ints) -> "Corpus":
+        """Only these samples, which ascend."""
+        position = np.full(self.samples.height, -1)
+        position[samples] = np.arange(len(samples))
+
+        def kept(table: pl.DataFrame) -> pl.DataFrame:
+            if "sample" not in table:
+                return table
+            renumbered = table.with_columns(sample=position[table["sample"].to_numpy()])
+            return renumbered.filter(pl.col("sample") >= 0).cast({"sample": pl.UInt32})
+
+        tables = {name: kept(table) for name, table in self.tables.items()}
+        return replace(self, samples=self.samples[samples], tables=tables)
+
     def grades(self, samples: Ints, claims: Ints) -> Ints:
-        """The truth of trials: the listed grade, or else whether the maker is the claimed person."""
-        grades = (self.users[samples] == claims).astype(np.int8) * np.int8(self.levels - 1)
+        """The truth of trials: the listed grade, or else whether the maker is the one claimed."""
+        grades: Ints = (self.users[samples] == claims).astype(np.int8) * np.int8(self.levels - 1)
         listed = self.claims[samples] == claims
         if listed.any():
             grades[listed] = self.samples["grade"].gather(samples[listed]).to_numpy()

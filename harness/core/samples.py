@@ -103,9 +103,11 @@ class Enrolment:
         kept = self.samples.take(which)
         return replace(self, samples=kept, users=self.users[which], sessions=self.sessions[which])
 
-    def hold_out(self, share: float = HELD_OUT_SHARE) -> "tuple[Enrolment, Enrolment]":
+    def hold_out(
+        self, share: float = HELD_OUT_SHARE, whole_sessions: bool = True
+    ) -> "tuple[Enrolment, Enrolment]":
         """The earlier samples to fit on, and the latest ones to score out of sample."""
-        late = latest(self.users, self.sessions, share)
+        late = latest(self.users, self.sessions * whole_sessions, share)
         return self.take(~late), self.take(late)
 
     @cached_property

@@ -1,6 +1,7 @@
 """A base for algorithms that work on one vector per sample."""
 
 import typing
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,6 +47,10 @@ class Classifier(Algorithm):
         spread = np.sqrt(((x - mean) ** 2).sum(axis=0) / known.sum(axis=0))
         # A constant column's spread is rounding noise, which must not be blown up.
         spread[spread <= 1e-12 * np.abs(mean)] = 1
+        # A feature of many columns weighs as much as any other, and a rare one less.
+        features = [(view, n.partition("[")[0]) for view, names in columns.items() for n in names]
+        widths = Counter(features)
+        spread *= np.sqrt(np.array([widths[f] for f in features])[used] / known.mean(axis=0))
         centre, scale = (mean, spread) if self.standardise else (0 * mean, np.ones_like(mean))
         trained, users = np.unique(enrolment.users[present], return_inverse=True)
         position = np.full(enrolment.profiles, -1)

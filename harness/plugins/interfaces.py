@@ -72,6 +72,10 @@ class Combiner(typing.Protocol):
 class Voter(Plugin):
     kind = "voter"
 
+    def prepare(self, member: Algorithm) -> Algorithm:
+        """A chance to wrap each member before it is fitted."""
+        return member
+
     def fit(self, ballots: Ballots, genuine: Bools, rng: Rng) -> Combiner:
         """Learns from trials on samples that the members were not fitted on."""
         raise NotImplementedError
@@ -128,6 +132,7 @@ class Protocol(Plugin):
 class Metric(Plugin):
     kind = "metric"
     lower_is_better: ClassVar[bool] = True
+    is_rate: ClassVar[bool] = True  # a fraction, shown as a percentage
 
     def measure(self, outcome: Outcome) -> float | None:
         """None when the outcome lacks the trials that this metric needs."""

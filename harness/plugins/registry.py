@@ -55,6 +55,11 @@ def find(kind: type[P], name: str) -> type[P]:
     return cast(type[P], pkgutil.resolve_name(target))
 
 
+def wrapper(name: str) -> Any:
+    """A built-in algorithm that is made around something else, and so has no spec of its own."""
+    return pkgutil.resolve_name(_built_in()["wrapper"][name])
+
+
 def create(kind: type[P], spec: str | specs.Spec) -> P:
     parsed = specs.parse(spec) if isinstance(spec, str) else spec
     return instantiate(find(kind, parsed.name), parsed)

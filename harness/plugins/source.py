@@ -1,4 +1,4 @@
-"""Digests of the code behind a result, so that a stored one is reused only while it is unchanged."""
+"""Digests of the code behind a result, so that it is reused only while that is unchanged."""
 
 import ast
 import hashlib
@@ -91,7 +91,7 @@ def _imports(name: str, file: Path) -> list[str]:
 
 
 def _as_imported(name: str, file: Path) -> str:
-    """A module that was edited after its import still runs its old code, so it keeps that digest."""
+    """A module edited after its import still runs its old code, so it keeps that digest."""
     module: ModuleType | None = sys.modules.get(name)
     if name.startswith(MODULE_PREFIX) or module is None:
         return _file_digest(file)

@@ -11,7 +11,7 @@ from samehand.plugins import registry, specs
 from samehand.plugins.files import BrokenPlugin, load_module, plugin_in_file
 from samehand.plugins.interfaces import Algorithm, View, Voter
 
-_FUSION_PARAMETERS = ("members", "held_out", "refit")
+_FUSION_PARAMETERS = ("members", "held_out", "whole_sessions", "refit")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def resolve(system: Any, label: str | None = None) -> list[System]:
         name = label or str(
             registry.spec_of(system) if isinstance(system, Algorithm | Voter) else system
         )
-        return [System(name, name, _from_object(system))]
+        return [System(name, name, from_object(system))]
     grid = specs.expand(os.fspath(system))
     varying = [key for key in grid[0].parameters if len({s.parameters[key] for s in grid}) > 1]
     found = []
@@ -71,7 +71,7 @@ def create(spec: specs.Spec) -> Algorithm:
     own, others = _partition(spec, _FUSION_PARAMETERS)
     voter = registry.instantiate(plugin, specs.Spec(spec.name, others))
     members = specs.convert(own.pop("members", ""), tuple[str, ...], f"{spec.name}:members")
-    fusion: Any = registry.find(Algorithm, "fusion")
+    fusion = registry.wrapper("fusion")
     settings = specs.arguments(fusion, specs.Spec(spec.name, own))
     fused: Algorithm = fusion(tuple(create(specs.parse(m)) for m in members), voter, **settings)
     return fused
@@ -110,18 +110,18 @@ def _if_default(name: str) -> list[System]:
         return [System(name, name, None, repr(error))]
 
 
-def _from_object(system: Any) -> Algorithm:
+def from_object(system: Any) -> Algorithm:
     if isinstance(system, Algorithm):
         return system
     if isinstance(system, type) or not hasattr(system, "fit"):
         raise InputError(f"{system!r} is not a system: pass a name or an algorithm's instance.")
-    wrapper: Any = registry.find(Algorithm, "fusion" if isinstance(system, Voter) else "estimator")
+    wrapper = registry.wrapper("fusion" if isinstance(system, Voter) else "estimator")
     wrapped: Algorithm = wrapper((), system) if isinstance(system, Voter) else wrapper.of(system)
     return wrapped
 
 
 def _estimator(spec: specs.Spec) -> Algorithm:
-    wrapper: Any = registry.find(Algorithm, "estimator")
+    wrapper = registry.wrapper("estimator")
     own, settings = _partition(spec, ("view", "features", "standardise"))
     arguments = specs.arguments(wrapper, specs.Spec(spec.name, {**own, "path": spec.name}))
     estimator: Algorithm = wrapper(**arguments, settings=tuple(settings.items()))

@@ -9,6 +9,7 @@ from samehand.core.corpus import NOBODY, Corpus
 from samehand.core.samples import HELD_OUT_SHARE
 from samehand.core.trials import Fold, Trials
 from samehand.errors import InputError, NotApplicable
+from samehand.plugins import registry
 from samehand.plugins.interfaces import Protocol
 from samehand.protocols import splits
 
@@ -118,9 +119,11 @@ class Listed(_Evidence):
 
 @dataclass(frozen=True)
 class Default(_Evidence):
-    """`listed` for a corpus that lists its trials, else `sessions`."""
+    """`graded` for rated trials, `listed` for other listed trials, else `sessions`."""
 
     def resolve(self, corpus: Corpus) -> Protocol:
+        if corpus.levels > 2:
+            return registry.create(Protocol, "graded")
         chosen = Listed if (corpus.claims != NOBODY).any() else WithinSession
         return chosen(**asdict(self)).resolve(corpus)
 

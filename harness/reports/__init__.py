@@ -1,1 +1,3 @@
 """Tables, leaderboards and figures. They read results and run nothing."""
+
+FORMATS = ("table", "json", "csv", "markdown", "latex", "html")

@@ -1,0 +1,105 @@
+"""Members and a voter, as one ordinary algorithm."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from samehand.algorithms.evidence.people import evenly
+from samehand.core.arrays import Bools, Floats, Ints, Rng
+from samehand.core.samples import HELD_OUT_SHARE, Enrolment, Samples
+from samehand.errors import InputError, NotApplicable
+from samehand.metrics.curves import eer_threshold
+from samehand.plugins import registry
+from samehand.plugins.interfaces import Algorithm, Ballots, Combiner, Model, Voter
+
+USUAL_MEMBERS = ("knn", "ann", "som", "id3", "ks-clicks", "markov")
+# The voter learns from squares of so many people, so its cost is linear in their number.
+PEOPLE_PER_SQUARE = 64
+PROBES_PER_SQUARE = 2000
+
+
+@dataclass(frozen=True)
+class Fusion(Algorithm):
+    """With no members, it takes those of the six classifiers that apply."""
+
+    members: tuple[Algorithm, ...] = ()
+    voter: Voter = Voter()
+    held_out: float = HELD_OUT_SHARE  # the latest share of the enrolment, which the voter learns on
+    whole_sessions: bool = True  # else the cut may fall inside a session
+    refit: bool = True  # whether the members then learn from the whole enrolment
+
+    def __post_init__(self) -> None:
+        if not 0 < self.held_out < 1:
+            raise InputError(f"held_out must be between 0 and 1, not {self.held_out}.")
+
+    def fit(self, enrolment: Enrolment, rng: Rng) -> "Fused":
+        earlier, later = enrolment.hold_out(self.held_out, self.whole_sessions)
+        members = [self.voter.prepare(member) for member in self.members or _applicable(earlier)]
+        models = [earlier.fit(member) for member in members]
+        scores, claims, genuine = _held_out_trials(models, later)
+        limits = [_limit(model, scores[:, m], genuine) for m, model in enumerate(models)]
+        ballots = _ballots(scores, np.array(limits), claims, enrolment.profiles)
+        combiner = self.voter.fit(ballots, genuine, rng)
+        if self.refit:
+            models = [enrolment.fit(member) for member in members]
+        return Fused(models, np.array(limits), combiner, enrolment.profiles)
+
+
+@dataclass(frozen=True, eq=False)
+class Fused:
+    models: list[Model]
+    limits: Floats  # where each member's vote turns
+    combiner: Combiner
+    profiles: int
+
+    @property
+    def threshold(self) -> float | None:
+        return getattr(self.combiner, "threshold", None)
+
+    def score(self, probes: Samples, claims: Ints) -> Floats:
+        scores = _scores(self.models, probes, claims)
+        ballots = _ballots(scores, self.limits, np.tile(claims, len(probes)), self.profiles)
+        combined = np.where(np.isnan(scores).all(axis=1), np.nan, self.combiner.combine(ballots))
+        return combined.reshape(len(probes), len(claims))
+
+
+def _applicable(enrolment: Enrolment) -> list[Algorithm]:
+    found = []
+    for name in USUAL_MEMBERS:
+        with suppress(NotApplicable):
+            enrolment.fit(member := registry.create(Algorithm, name))
+            found.append(member)
+    if not found:
+        raise NotApplicable("none of its usual members applies")
+    return found
+
+
+def _scores(models: list[Model], probes: Samples, claims: Ints) -> Floats:
+    return np.column_stack([model.score(probes, claims).ravel() for model in models])
+
+
+def _held_out_trials(models: list[Model], later: Enrolment) -> tuple[Floats, Ints, Bools]:
+    if later.profiles < 2 or not len(later.users):
+        raise NotApplicable("a voter needs two people, and two enrolment samples of someone")
+    parts = []
+    squares = -(-later.profiles // PEOPLE_PER_SQUARE)
+    for claims in np.array_split(np.arange(later.profiles), squares):
+        probes = np.flatnonzero(np.isin(later.users, claims))
+        if len(probes := probes[evenly(len(probes), PROBES_PER_SQUARE)]):
+            scores = _scores(models, later.samples.take(probes), claims)
+            genuine = later.users[probes, None] == claims
+            parts.append((scores, np.tile(claims, len(probes)), genuine.ravel()))
+    scores, claims, genuine = (np.concatenate(column) for column in zip(*parts, strict=True))
+    return scores, claims, genuine
+
+
+def _limit(model: Model, scores: Floats, genuine: Bools) -> float:
+    own = getattr(model, "threshold", None)
+    return (
+        eer_threshold(scores[genuine], scores[~genuine]) if own is None else float(np.median(own))
+    )
+
+
+def _ballots(scores: Floats, limits: Floats, claims: Ints, profiles: int) -> Ballots:
+    return Ballots(scores, np.where(np.isnan(scores), np.nan, scores >= limits), claims, profiles)

@@ -1,0 +1,3 @@
+from samehand.cli.main import main
+
+main()

@@ -1,0 +1,38 @@
+"""Gate a suite against its baseline. Exits 0 if it holds, 1 if it regressed, 2 if it cannot be
+compared."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import samehand
+from samehand.cli import options
+from samehand.cli.output import show
+from samehand.files import write_whole
+
+_SHARED = ("task", "system", *options.RUNNING)
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("suite", metavar="SUITE", help="a built-in name or a TOML file")
+    add("--baseline", metavar="F", help="default: results/SUITE.baseline.json")
+    add("--update", action="store_true", help="store this run as the baseline")
+    add("--junit", type=Path, metavar="F", help="also write the verdicts as JUnit XML")
+    add("--summary", type=Path, metavar="F", help="also append a Markdown summary to this file")
+    options.add(parser, "format", *_SHARED)
+
+
+def main(arguments: Namespace) -> int:
+    from samehand.gate.summaries import junit, verdict_tables
+    from samehand.gate.verdicts import exit_code
+
+    settings = options.keywords(arguments, "baseline", "update", *_SHARED)
+    verdicts = samehand.check(arguments.suite, **settings)
+    tables = verdict_tables(verdicts)
+    show(verdicts, arguments.format, tables)
+    if arguments.junit:
+        write_whole(arguments.junit, junit(verdicts))
+    if arguments.summary:
+        with arguments.summary.open("a", encoding="utf-8") as summary:
+            summary.write(samehand.render(verdicts, "markdown", tables))
+    return exit_code(verdicts)

@@ -1,0 +1,31 @@
+"""Compare systems on one dataset. Example: samehand compare keys.csv knn:k=1,3,9 ./mine.py"""
+
+from argparse import ArgumentParser, Namespace
+
+import samehand
+from samehand.cli import options
+from samehand.cli.output import show_results
+
+_SHARED = ("column", *options.RUNNING)
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", metavar="DATA", help="a dataset's name, or a file or folder of your own")
+    add(
+        "systems",
+        nargs="*",
+        metavar="SYSTEM",
+        default=[],
+        help="a name, a .py file or a scikit-learn class (default: all that apply)",
+    )
+    add("--protocol", default="default", metavar="P", help="see `samehand list protocols`")
+    add("--metric", action="append", metavar="M", help="a column of the table; the first ranks")
+    add("--far", type=float, metavar="F", help="set thresholds for this FAR, such as 0.01")
+    options.add(parser, "format", *_SHARED)
+
+
+def main(arguments: Namespace) -> int:
+    settings = options.keywords(arguments, "protocol", "metric", "far", *_SHARED)
+    frame = samehand.compare(arguments.data, *arguments.systems, **settings)
+    return show_results(frame, arguments.format, arguments.results)

@@ -1,0 +1,79 @@
+"""Parses the command line and turns errors into exit codes. A verb's module loads on demand."""
+
+import argparse
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from samehand.errors import InputError, unknown
+
+# Each verb's module has `configure(parser)` and `main(arguments) -> exit code`.
+VERBS = {
+    "run": "run a suite (default: quick)",
+    "compare": "compare systems on a dataset, file or folder",
+    "score": "compute metrics from another system's score files",
+    "check": "gate a suite against its baseline and limits",
+    "leaderboard": "rank the stored results",
+    "report": "write an HTML report or a figure of the stored results",
+    "list": "show the plugins and suites, with their parameters",
+    "conform": "check that a plugin keeps the rules",
+    "data": "describe, fetch or generate data",
+    "collect": "serve a study that records keyboard and mouse",
+    "enrol": "keep profiles of people, with a threshold",
+    "verify": "judge whether recordings are of the claimed person",
+    "identify": "name the enrolled person behind recordings",
+}
+_EXITS = "exit codes: 0 done, 1 a plugin failed or a check regressed, 2 bad input"
+
+
+def main() -> NoReturn:
+    # Jobs use the cores; the libraries under them must not start threads of their own.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    try:
+        code = execute(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("samehand: interrupted; what had finished is kept.", file=sys.stderr, flush=True)
+        os._exit(130)  # without waiting for the jobs that are still running
+    except BrokenPipeError:
+        os._exit(0)
+    sys.exit(code)
+
+
+def execute(words: list[str]) -> int:
+    """Runs a command in this process and returns its exit code."""
+    from samehand.cli.output import notes_on_stderr
+
+    if not words or words[0].startswith("-"):
+        _overview().parse_args(words or ["--help"])
+    with notes_on_stderr():
+        try:
+            if words[0] not in VERBS:
+                raise unknown("command", words[0], VERBS)
+            verb = import_module(f"samehand.cli.{words[0]}")
+            parser = argparse.ArgumentParser(f"samehand {words[0]}", description=verb.__doc__)
+            verb.configure(parser)
+            parse = parser.parse_args if words[0] == "data" else parser.parse_intermixed_args
+            return int(verb.main(parse(words[1:])))
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
+            logging.getLogger("samehand").error(error)
+            return 2
+
+
+def _overview() -> argparse.ArgumentParser:
+    verbs = "\n".join(f"  {name:<13}{summary}" for name, summary in VERBS.items())
+    parser = argparse.ArgumentParser(
+        "samehand",
+        usage="samehand COMMAND [--help] ...",
+        description=f"A benchmark and evaluation harness for behavioural biometrics.\n\n{verbs}",
+        epilog=_EXITS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version="samehand 0.1.0")
+    parser.add_argument("command", help=argparse.SUPPRESS)
+    return parser

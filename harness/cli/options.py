@@ -1,0 +1,28 @@
+"""Options that several verbs share. Their names are those of the Python functions' arguments."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from samehand.reports import FORMATS
+
+RUNNING = ("data_dir", "results", "jobs", "seed", "cluster")
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "format": {"choices": FORMATS, "default": "table", "help": "default: table"},
+    "data_dir": {"metavar": "DIR", "help": "the folder of public corpora, or set SAMEHAND_DATA"},
+    "results": {"metavar": "DIR", "help": "where results are stored (default: ./results)"},
+    "jobs": {"type": int, "metavar": "N", "help": "jobs at once (default: one per core)"},
+    "seed": {"type": int, "default": 0, "metavar": "N", "help": "default: 0"},
+    "cluster": {"metavar": "ADDRESS", "help": "run the jobs on this Dask scheduler"},
+    "task": {"action": "append", "metavar": "T", "help": "only this task; may be repeated"},
+    "system": {"action": "append", "metavar": "S", "help": "only this system; may be repeated"},
+    "column": {"action": "append", "metavar": "OURS=THEIRS", "help": "a column's other name"},
+}
+
+
+def add(parser: ArgumentParser, *names: str) -> None:
+    for name in names:
+        parser.add_argument(f"--{name.removesuffix('_dir')}", dest=name, **_OPTIONS[name])
+
+
+def keywords(arguments: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in names}

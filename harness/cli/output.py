@@ -1,0 +1,57 @@
+"""Results go to standard output; notes and errors go to standard error."""
+
+from __future__ import annotations
+
+import io
+import logging
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from samehand.reports.tables import Table
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", self.format(record))
+        # Looked up each time, since a progress bar replaces it while it is shown.
+        print(f"samehand: {text}", file=sys.stderr)
+
+
+@contextmanager
+def notes_on_stderr() -> Iterator[None]:
+    log, handler = logging.getLogger("samehand"), _Notes()
+    log.setLevel(logging.DEBUG if os.environ.get("SAMEHAND_DEBUG") else logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+
+
+def show(frame: pl.DataFrame, format: str, tables: Sequence[Table] | None = None) -> None:
+    from samehand.reports.formats import render
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    terminal = sys.stdout.isatty()
+    width = shutil.get_terminal_size().columns if terminal else 80
+    sys.stdout.write(render(frame, format, tables, width, colour=terminal))
+
+
+def show_results(frame: pl.DataFrame, format: str, results: str | None) -> int:
+    """Prints the rows of a run, and returns its exit code."""
+    from samehand.evaluation.store import Store
+    from samehand.reports.details import tables_with_details
+
+    flat = format in ("json", "csv")
+    show(frame, format, [] if flat else tables_with_details(frame, Store(results)))
+    statuses = set(frame["status"])
+    return 1 if "failed" in statuses else 2 if "refused" in statuses else 0

@@ -1,0 +1,116 @@
+"""Stored results: one .npz file each, written whole or not at all, and checked when read."""
+
+import json
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samehand.core.outcome import Outcome
+from samehand.errors import InputError
+from samehand.evaluation.sources import Folder
+from samehand.files import replacing, write_whole
+
+FORMAT = 1
+log = logging.getLogger("samehand")
+
+
+@dataclass(frozen=True)
+class Record:
+    """A file's description; its arrays are read on demand."""
+
+    path: Path
+    meta: dict[str, Any]
+
+    def arrays(self, group: str) -> dict[str, NDArray[Any]]:
+        with np.load(self.path) as stored:
+            names = [name for name in stored.files if name.startswith(f"{group}/")]
+            return {name.removeprefix(f"{group}/"): stored[name] for name in names}
+
+    def people(self) -> list[str]:
+        return [str(name) for name in json.loads(self.arrays("people")["names"].tobytes())]
+
+    def outcome(self) -> Outcome:
+        stored: dict[str, Any] = self.arrays("outcome")
+        plain = {name: value if value.ndim else value.item() for name, value in stored.items()}
+        return Outcome(**plain, tags=self.arrays("tags"))
+
+
+class Store:
+    """`rows` are finished results, `parts` are folds of unfinished ones, `data` fingerprints."""
+
+    def __init__(self, results: Folder) -> None:
+        self.folder = Path(results or "results") / "runs"
+        if self.folder.parent.exists() and not self.folder.parent.is_dir():
+            raise InputError(f"The results folder {self.folder.parent} is a file.")
+        self._warned = False
+
+    def read(self, kind: str, name: str, key: str | None = None) -> Record | None:
+        """None if there is no such file, it is damaged, or other code or settings made it."""
+        path = self._path(kind, name)
+        try:
+            with ZipFile(path) as archive:
+                if archive.testzip():
+                    raise ValueError("a checksum is wrong")
+                meta = json.loads(archive.read("meta.json"))
+                if meta["name"] != name or set(meta["members"]) - set(archive.namelist()):
+                    raise ValueError("it holds something else")
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except Exception as error:  # damage takes many forms, and none may pass
+            log.warning(f"The stored result {path} is damaged ({error}); a run recomputes it.")
+            return None
+        if meta["format"] > FORMAT:
+            raise InputError(f"{path} was stored by a later samehand. Upgrade to read it.")
+        return Record(path, meta) if key is None or meta["key"] == key else None
+
+    def rows(self) -> Iterator[Record]:
+        for path in sorted((self.folder / "rows").glob("*.npz")):
+            if record := self.read("rows", path.stem):
+                yield record
+
+    def write(
+        self,
+        kind: str,
+        name: str,
+        key: str,
+        meta: Mapping[str, Any],
+        outcome: Outcome | None = None,
+        replicates: Mapping[str, NDArray[Any]] | None = None,
+        people: Sequence[str] = (),
+    ) -> bool:
+        """Whether it was stored. A full disk costs the copy on disk, not the result."""
+        groups: dict[str, Mapping[str, Any]] = {"replicates": replicates or {}}
+        groups["people"] = {"names": np.frombuffer(json.dumps(people).encode(), np.uint8)}
+        if outcome:
+            names = [field.name for field in fields(outcome) if field.name != "tags"]
+            groups |= {"outcome": {n: getattr(outcome, n) for n in names}, "tags": outcome.tags}
+        arrays = {f"{g}/{n}.npy": a for g, group in groups.items() for n, a in group.items()}
+        described = {**meta, "format": FORMAT, "name": name, "key": key, "members": list(arrays)}
+        try:
+            with replacing(self._path(kind, name)) as draft, ZipFile(draft, "w") as archive:
+                archive.writestr("meta.json", json.dumps(described))
+                for member, array in arrays.items():
+                    with archive.open(member, "w", force_zip64=True) as file:
+                        np.save(file, array, allow_pickle=False)
+            if not (ignore := self.folder / ".gitignore").exists():
+                write_whole(ignore, b"*\n")
+        except OSError as error:
+            if not self._warned:
+                log.warning(f"Results cannot be stored in {self.folder}: {error.strerror}.")
+            self._warned = True
+            return False
+        return True
+
+    def remove(self, kind: str, name: str) -> None:
+        with suppress(OSError):
+            self._path(kind, name).unlink()
+
+    def _path(self, kind: str, name: str) -> Path:
+        return self.folder / kind / f"{name}.npz"

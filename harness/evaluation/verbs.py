@@ -1,0 +1,123 @@
+"""`run` and `compare`."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from samehand.errors import InputError
+from samehand.evaluation import sources
+from samehand.evaluation.jobs import threads
+from samehand.evaluation.rows import to_frame
+from samehand.evaluation.runner import Runner
+from samehand.evaluation.sources import Folder
+from samehand.evaluation.store import Store
+from samehand.evaluation.tasks import Task, load_suite, protocols
+from samehand.plugins import systems as named_systems
+from samehand.plugins.interfaces import Protocol
+
+log = logging.getLogger("samehand")
+Names = str | Sequence[str] | None
+
+
+def run(
+    suite: str | Path = "quick",
+    *,
+    task: Names = None,
+    system: Names = None,
+    data_dir: Folder = None,
+    results: Folder = None,
+    jobs: int | None = None,
+    seed: int = 0,
+    cluster: str | None = None,
+) -> pl.DataFrame:
+    """Runs a built-in suite or a TOML file, and returns one row per task and system.
+
+    A system that fails has `status` "failed" and an `error`; the other rows are unaffected.
+    """
+    tasks = load_suite(suite, as_list(task), as_list(system), data_dir)
+    return execute(tasks, results, jobs, seed, cluster)
+
+
+def compare(
+    data: Any,
+    *systems: Any,
+    protocol: str | Protocol = "default",
+    column: Mapping[str, str] | Names = None,
+    metric: Names = None,
+    far: float | None = None,
+    data_dir: Folder = None,
+    results: Folder = None,
+    jobs: int | None = None,
+    seed: int = 0,
+    cluster: str | None = None,
+) -> pl.DataFrame:
+    """Compares systems on a dataset, file, folder or data frame; by default all that apply.
+
+    A system is a spec such as "knn:k=1,3", a .py file, an Algorithm or a scikit-learn estimator.
+    """
+    given = [each for s in systems for each in (s if isinstance(s, list | tuple) else [s])]
+    chosen = [s for each in given for s in named_systems.resolve(each)]
+    settings: dict[str, Any] = {"metrics": tuple(as_list(metric)), "details": ("pool",), "far": far}
+    tasks = [
+        Task(source.label, source, plugin, spec, chosen or named_systems.by_default(), **settings)
+        for source in sources.resolve(data, data_dir, column_pairs(column))
+        for plugin, spec in protocols(protocol)
+    ]
+    return execute(tasks, results, jobs, seed, cluster)
+
+
+def execute(
+    tasks: list[Task], results: Folder, jobs: int | None, seed: int, cluster: str | None
+) -> pl.DataFrame:
+    if not 0 <= seed < 2**63 or (jobs is not None and jobs < 1):
+        raise InputError("The seed must not be negative, and jobs must be at least 1.")
+    if cluster:
+        from samehand.evaluation.cluster import connect
+    rows = sum(len(task.systems) for task in tasks)
+    with connect(cluster) if cluster else threads(jobs) as workers, _progress(rows) as report:
+        found = Runner(Store(results), workers, seed, report).run(tasks)
+    statuses = {result.row["status"] for result in found}
+    if statuses == {"refused"} and len({result.row["error"] for result in found}) == 1:
+        raise InputError(found[0].row["error"])
+    for absent in dict.fromkeys(task.data.absent for task in tasks if task.data.absent):
+        log.warning(f"Synthetic data stands in. {absent}")
+    for row in (result.row for result in found if result.row["status"] != "ok"):
+        level = logging.INFO if row["status"] == "skipped" else logging.ERROR
+        log.log(level, f"{row['system']} {row['status']} on {row['task']}: {row['error']}")
+    if statuses == {"skipped"}:
+        raise InputError("No system applies to this data.")
+    return to_frame([result for result in found if result.row["status"] != "skipped"])
+
+
+def as_list(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
+
+
+def column_pairs(column: Mapping[str, str] | Names) -> tuple[str, ...]:
+    if isinstance(column, Mapping):
+        return tuple(f"{ours}={theirs}" for ours, theirs in column.items())
+    return tuple(as_list(column))
+
+
+@contextmanager
+def _progress(rows: int) -> Iterator[Callable[[str, float], None]]:
+    if not sys.stderr.isatty():
+        yield lambda label, advance: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.BarColumn(30),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description:.34}", markup=False),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=rows)
+        yield lambda label, advance: bar.update(task, description=label, advance=advance)

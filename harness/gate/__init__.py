@@ -1,0 +1,1 @@
+"""The regression gate: a suite against its baseline and limits."""

@@ -1,0 +1,127 @@
+"""`check`: one verdict for each metric of each row."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from samehand.errors import InputError
+from samehand.evaluation.rows import shown_metrics
+from samehand.evaluation.sources import Folder
+from samehand.evaluation.tasks import Task, load_suite
+from samehand.evaluation.verbs import Names, as_list, execute
+from samehand.gate import baseline as baselines
+from samehand.gate.baseline import CONDITIONS, IDENTITY, Baseline, identity
+from samehand.metrics.summary import metric
+
+DEFAULT_TOLERANCE = 0.005
+EXIT_CODES = {"holds": 0, "improved": 0, "regressed": 1, "incomparable": 2}
+_SCHEMA: dict[str, Any] = {
+    **dict.fromkeys(("task", "system", "protocol"), pl.String),
+    "synthetic": pl.Boolean,
+    **dict.fromkeys(("data", "metric", "verdict"), pl.String),
+    **dict.fromkeys(("baseline", "value", "change", "tolerance", "limit"), pl.Float64),
+    "reason": pl.String,
+}
+Row = dict[str, Any]
+
+
+def check(
+    suite: str | Path,
+    *,
+    baseline: str | Path | None = None,
+    update: bool = False,
+    task: Names = None,
+    system: Names = None,
+    data_dir: Folder = None,
+    results: Folder = None,
+    jobs: int | None = None,
+    seed: int = 0,
+    cluster: str | None = None,
+) -> pl.DataFrame:
+    """Runs a suite and sets it against its baseline, by default results/<suite>.baseline.json.
+
+    `verdict` is holds, improved, regressed or incomparable. `update` stores the baseline first.
+    """
+    path = Path(baseline or Path("results") / f"{Path(suite).stem}.baseline.json")
+    tasks = load_suite(suite, as_list(task), as_list(system), data_dir)
+    whole = not task and not system
+    known = {} if update and (whole or not path.exists()) else baselines.read(path)
+    for each in tasks:
+        if each.data.absent:
+            raise InputError(f"A stand-in cannot be checked. {each.data.absent}")
+    rows = execute(tasks, results, jobs, seed, cluster).to_dicts()
+    measured = list(zip(rows, (each for each in tasks for _ in each.systems), strict=True))
+    for row, each in measured:  # as the suite writes them, so that any working folder agrees
+        row |= {"data": each.data_as_written, "protocol": each.protocol_as_written}
+    if update:
+        known |= {identity(row): _entry(row, each) for row, each in measured}
+        baselines.write(path, known)
+    verdicts = [verdict for row, each in measured for verdict in _verdicts(row, each, known)]
+    if whole:
+        gone = [known[key] for key in known if key not in set(map(identity, rows))]
+        verdicts += [_whole_row(row, "incomparable", "the suite no longer has it") for row in gone]
+    return pl.from_dicts(verdicts, schema=_SCHEMA)
+
+
+def exit_code(verdicts: pl.DataFrame) -> int:
+    return max((EXIT_CODES[verdict] for verdict in verdicts["verdict"]), default=2)
+
+
+def _gated(row: Row, task: Task) -> list[str]:
+    named = [*shown_metrics([row]), *task.limits_of(row["system"]), *task.tolerances, "abstained"]
+    return list(dict.fromkeys(named))
+
+
+def _entry(row: Row, task: Task) -> Row:
+    figures = {name: row.get(name) for name in _gated(row, task)}
+    if row["status"] != "ok" or None in figures.values():
+        missing = ", ".join(name for name, value in figures.items() if value is None)
+        cause = row["error"] or f"it has no {missing}"
+        raise InputError(f"The baseline was not stored, because of {row['system']}: {cause}")
+    kept = {column: row[column] for column in (*IDENTITY, *CONDITIONS)}
+    return {**kept, "metrics": {name: round(row[name], 9) for name in figures}}
+
+
+def _whole_row(row: Row, verdict: str, reason: str) -> Row:
+    return {**row, "verdict": verdict, "reason": reason}
+
+
+def _verdicts(row: Row, task: Task, known: Baseline) -> Iterator[Row]:
+    before = known.get(identity(row))
+    if row["status"] != "ok":
+        yield _whole_row(
+            row, "regressed" if row["status"] == "failed" else "incomparable", row["error"]
+        )
+    elif before is None:
+        yield _whole_row(row, "incomparable", "the baseline has no such row")
+    elif changed := [name for name in CONDITIONS if before.get(name) != row[name]]:
+        what = (
+            "seed" if "seed" in changed else "FAR target" if changed == ["far_target"] else "data"
+        )
+        yield _whole_row(row, "incomparable", f"the {what} differs from the baseline's")
+    else:
+        for name in dict.fromkeys([*_gated(row, task), *before["metrics"]]):
+            yield {**row, "metric": name, **_judge(row, task, name, before["metrics"].get(name))}
+
+
+def _judge(row: Row, task: Task, name: str, before: Any) -> Row:
+    value, limit = row.get(name), task.limits_of(row["system"]).get(name)
+    tolerance = task.tolerances.get(name, DEFAULT_TOLERANCE)
+    found: Row = {"value": value, "limit": limit, "tolerance": tolerance}
+    if not isinstance(before, int | float) or not math.isfinite(before):
+        return found | {"verdict": "incomparable", "reason": "the baseline has no figure for it"}
+    if value is None:
+        return found | {"baseline": before, "verdict": "regressed", "reason": "it has no value"}
+    worse = 1 if metric(name).lower_is_better else -1
+    change = (
+        round(value - before, 8) + 0.0
+    )  # below this lies only rounding, which may differ by CPU
+    found |= {"baseline": before, "change": change}
+    if limit is not None and worse * round(value - limit, 8) > 0:
+        return found | {"verdict": "regressed", "reason": "past its limit"}
+    if worse * change > tolerance:
+        return found | {"verdict": "regressed", "reason": "worse by more than the tolerance"}
+    return found | {"verdict": "improved" if -worse * change > tolerance else "holds"}

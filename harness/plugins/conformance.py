@@ -1,0 +1,143 @@
+"""One check of the rules that every plugin keeps, for built-in and outside ones alike."""
+
+import pickle
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import cloudpickle
+import numpy as np
+import polars as pl
+
+from samehand.core.arrays import Rows, Vectors, named_rng
+from samehand.core.corpus import Corpus
+from samehand.core.samples import Samples
+from samehand.core.trials import Fold
+from samehand.errors import NotApplicable, unknown
+from samehand.evaluation import loop, sources
+from samehand.plugins import registry, specs, systems
+from samehand.plugins.catalogue import KINDS
+from samehand.plugins.interfaces import Algorithm, Dataset, Metric, Plugin, Protocol, View
+
+# Tried in turn until the plugin applies.
+EXAMPLES = ("synthetic:users=6", "synthetic:like=cmu:users=6", "synthetic-search")
+Rule = tuple[str, bool]
+
+
+def conform(plugin: Any, kind: str = "algorithm", data: Any = None, seed: int = 0) -> pl.DataFrame:
+    """One row per rule, with whether it `holds`. A voter is checked as the system that it makes."""
+    if isinstance(plugin, Plugin):
+        kind = plugin.kind
+    if kind not in KINDS:
+        raise unknown("kind", kind, KINDS)
+    if kind in ("algorithm", "voter"):
+        plugin = (
+            systems.create(specs.parse(plugin))
+            if isinstance(plugin, str)
+            else systems.from_object(plugin)
+        )
+    elif isinstance(plugin, str):
+        plugin = registry.create(KINDS[kind], plugin)
+    for position, example in enumerate(examples := EXAMPLES if data is None else [data]):
+        try:
+            rules = list(_RULES[plugin.kind](plugin, sources.resolve(example)[0].load(seed), seed))
+            break
+        except NotApplicable:
+            if position == len(examples) - 1:
+                raise
+    rules.append(("it survives pickling", repr(_copied(plugin)) == repr(plugin)))
+    return pl.DataFrame(rules, ["rule", "holds"], orient="row")
+
+
+def _algorithm(algorithm: Algorithm, corpus: Corpus, seed: int) -> Iterator[Rule]:
+    fold = _folds(registry.create(Protocol, "default"), corpus, seed)[0]
+    enrolment, _ = loop.enrol(corpus, fold, seed)
+    model = enrolment.fit(algorithm)
+    again = loop.enrol(replace(corpus), fold, seed)[0].fit(algorithm)  # a copy shares no fits
+    probes, claims = Samples(corpus.recordings, fold.test.probes), np.arange(enrolment.profiles)
+    scores = np.array(model.score(probes, claims))
+    yield "scores are a matrix of probes by claims", scores.shape == (len(probes), len(claims))
+    if scores.shape != (len(probes), len(claims)):
+        return
+    order = named_rng(seed, "order").permutation(len(probes))
+    alone = np.vstack([model.score(probes.take(order[[i]]), claims) for i in range(len(order[:5]))])
+    yield "the same seed gives the same scores", _same(again.score(probes, claims), scores)
+    yield (
+        "the order of probes has no effect",
+        _same(model.score(probes.take(order), claims), scores[order]),
+    )
+    yield "a probe's score ignores other probes", _same(alone, scores[order[:5]])
+    yield "a score ignores other claims", _same(model.score(probes, claims[::-2]), scores[:, ::-2])
+    yield "scoring leaves the model as it was", _same(model.score(probes, claims), scores)
+    yield "the model survives pickling", _same(_copied(model).score(probes, claims), scores)
+
+
+def _view(view: View, corpus: Corpus, seed: int) -> Iterator[Rule]:
+    features = view.compute(corpus.recordings)
+    if not isinstance(features, Rows | Vectors):  # shared by all samples, such as a search index
+        return
+    kept = np.arange(0, corpus.samples.height, 3)
+    whole = Samples(corpus.recordings, Rows.singles(kept))
+    part = Samples(corpus.take(kept).recordings, Rows.singles(np.arange(len(kept))))
+    if isinstance(features, Rows):
+        pair = whole.rows(view).values, part.rows(view).values
+    else:
+        names = [name for name in part.recordings.view(view).names if name in features.names]
+        pair = whole.vectors(view, names), part.vectors(view, names)
+    yield "a sample's features ignore other samples", _same(*pair)
+
+
+def _dataset(dataset: Dataset, corpus: Corpus, seed: int) -> Iterator[Rule]:
+    first, second = (dataset.load(sources.data_folder(None), seed) for _ in range(2))
+    yield "the same seed gives the same data", first.fingerprint == second.fingerprint
+    numbers = [table["sample"] for table in first.recordings.tables.values() if "sample" in table]
+    ordered = all(n.is_sorted() and n[-1] < first.samples.height for n in numbers)
+    yield "tables are sorted by sample", ordered
+
+
+def _protocol(protocol: Protocol, corpus: Corpus, seed: int) -> Iterator[Rule]:
+    def learnt(fold: Fold) -> list[Any]:
+        graded = fold.graded.probes.values if fold.graded else None
+        own = [rows for rows in (fold.enrol, fold.background, graded) if rows is not None]
+        return own + ([*learnt(fold.dev), fold.dev.test.probes.values] if fold.dev else [])
+
+    def samples(folds: list[Fold]) -> Any:
+        return np.concatenate([rows for f in folds for rows in (*learnt(f), f.test.probes.values)])
+
+    folds = _folds(protocol, corpus, seed)
+    yield (
+        "the same seed gives the same folds",
+        _same(samples(folds), samples(_folds(protocol, corpus, seed))),
+    )
+    leaks = (np.isin(f.test.probes.values, np.concatenate(learnt(f))).any() for f in folds)
+    yield "nothing is fitted on a test sample", not any(leaks)
+
+
+def _metric(metric: Metric, corpus: Corpus, seed: int) -> Iterator[Rule]:
+    folds = _folds(registry.create(Protocol, "default"), corpus, seed)
+    parts = [loop.evaluate(corpus, fold, registry.create(Algorithm, "knn"), seed) for fold in folds]
+    forward, backward = (metric.measure(parts[0].join(p)) for p in (parts, parts[::-1]))
+    yield "the order of trials has no effect", forward == backward or _same(forward, backward)
+
+
+def _folds(protocol: Protocol, corpus: Corpus, seed: int) -> list[Fold]:
+    return protocol.folds(corpus, named_rng(seed, "folds"))
+
+
+def _copied(value: Any) -> Any:
+    return pickle.loads(cloudpickle.dumps(value))
+
+
+def _same(first: Any, second: Any) -> bool:
+    """Equal but for rounding, which may depend on how many rows a matrix product is given."""
+    alike = np.shape(first) == np.shape(second)
+    return alike and bool(np.allclose(first, second, rtol=1e-5, atol=1e-6, equal_nan=True))
+
+
+_RULES: dict[str, Callable[[Any, Corpus, int], Iterator[Rule]]] = {
+    "algorithm": _algorithm,
+    "view": _view,
+    "dataset": _dataset,
+    "protocol": _protocol,
+    "metric": _metric,
+}

@@ -1,0 +1,77 @@
+"""The papers' further tables, made from stored trials."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from samehand.core.outcome import Outcome
+from samehand.evaluation.store import Record, Store
+from samehand.reports.tables import Cell, Row, Table, groups, number, result_tables, title
+
+
+def tables_with_details(frame: pl.DataFrame, store: Store) -> list[Table]:
+    """Each task's table, followed by the details that it asks for, of its first system."""
+    tables = []
+    for rows in groups(frame.to_dicts(), "suite", "task"):
+        tables += result_tables(pl.from_dicts(rows, schema=frame.schema))
+        for row in (same[0] for same in groups(rows, "data", "protocol")):
+            wanted = [name for name in row["details"].split() if name in _DETAILS]
+            record = store.read("rows", row["result"]) if wanted and row["result"] else None
+            if record and (outcome := record.outcome()).counts.any():
+                tables += [_DETAILS[name](row, record, outcome) for name in wanted]
+    return tables
+
+
+def level_names(levels: int) -> list[str]:
+    """By grade, lowest first: L5 is strong misuse and L1 normal use."""
+    return ["impostor", "genuine"] if levels == 2 else [f"L{levels - g}" for g in range(levels)]
+
+
+def _profiles(row: Row, record: Record, outcome: Outcome) -> Table:
+    def share(cells: np.ndarray, wrong: slice) -> Cell:
+        return Cell(number("far", cells[:, wrong].sum() / cells.sum() if cells.any() else None))
+
+    middle, body = outcome.levels // 2, []
+    for name, counts in zip(record.people(), outcome.counts, strict=True):
+        genuine, impostor = counts[outcome.levels - middle :], counts[:middle]
+        if counts.any():
+            body.append(
+                [Cell(name), share(genuine, slice(middle)), share(impostor, slice(middle, None))]
+            )
+    return Table(
+        title([row]), ["profile", "FRR %", "FAR %"], body, subtitle=f"{row['system']}, by profile"
+    )
+
+
+def _levels(row: Row, record: Record, outcome: Outcome) -> Table:
+    names, counts = level_names(outcome.levels), outcome.counts.sum(axis=0)
+    body = [[Cell(n), *(Cell(f"{c:,}") for c in r)] for n, r in zip(names, counts, strict=True)]
+    subtitle = f"{row['system']}: true level by predicted level"
+    return Table(title([row]), ["true", *names], body, subtitle=subtitle)
+
+
+def _accepting(row: Row, record: Record, outcome: Outcome) -> Table:
+    """Profiles that accept a sample together share the credit for naming its maker."""
+    _, probe = np.unique(outcome.probe, return_inverse=True)
+    accepting = np.bincount(probe, outcome.accepted)[probe[outcome.genuine]]
+    own = outcome.accepted[outcome.genuine]
+    others = accepting[own & (accepting > 1)] - 1
+    cases = {
+        "Its own profile alone accepts": f"{(own & (accepting == 1)).sum():,}",
+        "Its own profile and others accept": f"{len(others):,}",
+        "Others in those cases, mean": f"{others.mean():.1f}" if len(others) else "-",
+        "Others in those cases, most": f"{others.max():.0f}" if len(others) else "-",
+        "Its own profile rejects": f"{(~own).sum():,}",
+        "Identified, %": number("rank1", (1 / accepting[own]).sum() / max(len(own), 1)),
+    }
+    body = [[Cell(case), Cell(count)] for case, count in cases.items()]
+    subtitle = f"{row['system']}: identification by the profiles that accept a sample"
+    return Table(title([row]), ["case", "observed"], body, subtitle=subtitle)
+
+
+_DETAILS: dict[str, Callable[[Row, Record, Outcome], Table]] = {
+    "profiles": _profiles,
+    "levels": _levels,
+    "accepting": _accepting,
+}
