@@ -1,1 +1,3 @@
 """Reads users' own tables of events, keystrokes, visits and features."""
+
+PLUGINS = {"dataset": {"files": "files:Files"}}

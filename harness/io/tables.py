@@ -56,7 +56,7 @@ def header(name: object) -> str:
 
 
 def content(path: PurePath, data: bytes | None = None, encoding: str = "") -> bytes:
-    """A file's bytes, decompressed, and in UTF-8 if they are text. `data` stands in for the disk."""
+    """A file's bytes (or `data`, if given), decompressed, and in UTF-8 if they are text."""
     too_large = InputError(f"it holds more than {MAX_BYTES >> 30} GB, the limit for one file.")
     if data is None:
         if Path(path).stat().st_size > MAX_BYTES:

@@ -9,6 +9,10 @@ from samehand.errors import InputError
 _MISSING = ["", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "undefined", "\\n"]
 _DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%y", "%d.%m.%Y", "%d-%b-%y", "%d-%b-%Y"]
 _DAYS += ["%d %B %Y", "%B %d %Y", "%a %d %B %Y", "%a %B %d %Y"]
+_DATE = (
+    r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
+    r"|(\w+,? )?(\d\d?[ -][A-Za-z]{3,9}[ -]\d\d(\d\d)?|[A-Za-z]{3,9} \d\d?,? \d{4}))($|,?[ T]\d)"
+)
 _ORDERS = {"dmy": "%d/%m/", "mdy": "%m/%d/"}
 _CLOCKS = ["T%H:%M:%S%.f", " %H:%M:%S%.f", "T%H:%M", " %H:%M", " %I:%M:%S%.f %p", " %I:%M %p", ""]
 
@@ -40,10 +44,16 @@ def numbers(cells: pl.Series, decimal: str | None = None) -> pl.Series:
     return _only(present(cells), readings, "a number", ":decimal=point or :decimal=comma")
 
 
-def is_date(cells: pl.Series) -> bool:
-    """Whether the first value is written like a date."""
-    pattern = r"^\d{1,4}([-/]\d\d?[-/]\d|\.\d\d?\.\d\d?(\d\d)?\b)|\d[ -][A-Za-z]{3,9}[ -]\d\d|[A-Za-z]{3} \d\d?,? \d{4}"
-    return present(cells.drop_nulls().head(100)).drop_nulls().head(1).str.contains(pattern).any()
+def are_dates(cells: pl.Series) -> bool:
+    """Whether most of the first values are written like dates."""
+    first = present(cells.drop_nulls().head(100)).drop_nulls()
+    return first.str.contains(_DATE).sum() > len(first) / 2
+
+
+def natural(column: str) -> pl.Expr:
+    """A sort key that puts 2 before 10."""
+    padded = pl.col(column).str.to_lowercase().str.replace_all(r"(\d+)", "0" * 20 + "$1")
+    return padded.str.replace_all(r"0*(\d{20})", "$1")
 
 
 def instants(cells: pl.Series, order: str | None = None) -> pl.Series:

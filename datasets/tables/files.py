@@ -1,0 +1,149 @@
+"""The dataset behind `samehand compare FILE_OR_FOLDER`."""
+
+import codecs
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from samehand.core.corpus import Corpus
+from samehand.datasets.tables import finding
+from samehand.datasets.tables.assembly import TIMED, Assembly
+from samehand.datasets.tables.columns import OURS, lacks, path_labels
+from samehand.datasets.tables.finding import Found
+from samehand.datasets.tables.parsing import Notation
+from samehand.errors import InputError, unknown
+from samehand.io import tables
+from samehand.plugins import registry
+from samehand.plugins.interfaces import Dataset
+
+
+@dataclass(frozen=True)
+class Files(Dataset, Notation):
+    """Your own tables of events, keystrokes, visits or features: a file, folder or archive."""
+
+    path: str = field(kw_only=True)
+    columns: tuple[str, ...] = ()  # OURS=THEIRS
+    idle: float = 1800  # seconds without events that end a session
+    window: float | None = None  # seconds in a sample
+    encoding: str = ""
+
+    def __post_init__(self) -> None:
+        if not all(
+            0.001 <= seconds < math.inf
+            for seconds in (self.idle, 1 if self.window is None else self.window)
+        ):
+            raise InputError("`idle` and `window` are seconds, and must be above 0.")
+        try:
+            b"".decode((self.encoding and codecs.lookup(self.encoding).name) or "utf-8")
+        except LookupError:
+            raise InputError(f"Unknown encoding '{self.encoding}'. Try cp1252 or utf-16.") from None
+
+    @classmethod
+    def of(
+        cls, data: Any, columns: tuple[str, ...] | Mapping[str, str] = (), **options: Any
+    ) -> "Files":
+        """From a polars or pandas frame, or from a dict of them by kind of table."""
+        if isinstance(columns, Mapping):
+            columns = tuple(f"{ours}={theirs}" for ours, theirs in columns.items())
+        dataset = _Frames(path="The data frame", columns=tuple(columns), **options)
+        found = []
+        for name, frame in data.items() if isinstance(data, Mapping) else [("", data)]:
+            with tables.reading(name := str(name) or dataset.path):
+                labels = path_labels([name], "", "") if isinstance(data, Mapping) else {}
+                found.append(
+                    finding.recognise(name, tables.named(_lazy(frame)), dataset._mapped(), labels)
+                )
+        return replace(dataset, found=tuple(found))
+
+    def files(self, root: Path) -> list[Path] | None:
+        return finding.listing(Path(self.path))
+
+    def load(self, root: Path, seed: int) -> Corpus:
+        if {"documents", "queries"} <= {
+            tables.split_name(f)[0].lower() for f in self.files(root) or ()
+        }:
+            search_log: Any = registry.find(Dataset, "search-log")
+            dataset: Dataset = search_log(path=self.path, column=self.columns)
+            return dataset.load(root, seed)
+        skipped: list[str] = []
+        batches = self._batches(skipped)
+        notes = [f"Not read, as no table of recordings: {_some(skipped)}."] if skipped else []
+        assembly = Assembly(self, any(batch[0].kind == "trials" for batch in batches), notes)
+        for batch in batches:
+            assembly.add(batch)
+        with tables.reading(self.path):
+            return assembly.corpus(self.idle, self.window)
+
+    def _find(self, skipped: list[str]) -> list[Found]:
+        return finding.find(Path(self.path), self._mapped(), self.encoding, skipped)
+
+    def _batches(self, skipped: list[str]) -> list[list[Found]]:
+        """The tables to use, grouped by their headers."""
+        found = self._find(skipped)
+        for ours, theirs in self._mapped().items():
+            if not any(theirs in table.frame.collect_schema() for table in found):
+                headers = found[0].frame.collect_schema().names()
+                raise InputError(
+                    f"{self.path} has no column '{theirs}' to be {lacks(ours, headers)}"
+                )
+
+        def is_meant(table: Found) -> bool:
+            return "features" in table.name.removeprefix(self.path).lower()
+
+        # Any table of numbers passes for features, a list of people's ages too.
+        choosy = any(table.kind in TIMED or is_meant(table) for table in found)
+        batches: dict[object, list[Found]] = defaultdict(list)
+        for table in found:
+            if table.kind == "features" and choosy and not is_meant(table):
+                skipped.append(table.name)
+            else:
+                batches[table.kind, *table.frame.collect_schema().items()].append(table)
+        return list(batches.values())
+
+    def _mapped(self) -> dict[str, str]:
+        mapped = {}
+        for item in self.columns:
+            ours, _, theirs = map(tables.header, item.partition("="))
+            if not theirs:
+                raise InputError(f"Write --column '{item}' as OURS=THEIRS, such as user=subject.")
+            if ours not in OURS:
+                raise unknown("column", ours, OURS)
+            mapped[ours] = theirs
+        return mapped
+
+
+@dataclass(frozen=True)
+class _Frames(Files):
+    found: tuple[Found, ...] = field(default=(), repr=False)
+
+    def files(self, root: Path) -> None:
+        return None
+
+    def _find(self, skipped: list[str]) -> list[Found]:
+        return list(self.found)
+
+
+def _lazy(frame: Any) -> pl.LazyFrame:
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return frame.lazy()
+    if not hasattr(frame, "reset_index"):
+        raise InputError(f"it is a {type(frame).__name__}, not a polars or pandas frame.")
+    # Column by column, since polars' own conversion would need pyarrow.
+    frame = frame.reset_index(drop=not any(frame.index.names))
+    return pl.LazyFrame(
+        [
+            pl.Series(str(name), column.to_numpy(), nan_to_null=True)
+            if column.to_numpy().dtype.kind != "O"
+            else pl.Series(str(name), column.to_numpy(object, na_value=None).tolist(), strict=False)
+            for name, column in frame.items()
+        ]
+    )
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:10]) + f" and {len(names) - 10:,} more" * (len(names) > 10)

@@ -1,0 +1,101 @@
+"""Finds the tables in a file, a folder or an archive."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+
+import polars as pl
+
+from samehand.datasets.public.archives import is_archive, is_hidden, open_archive
+from samehand.datasets.tables import columns
+from samehand.errors import InputError
+from samehand.io import tables
+
+MAX_FILES = 500_000
+MAX_BYTES = 4 * tables.MAX_BYTES
+MAYBE_TABLES = (".txt", ".json")  # in a folder, these may as well be a README or settings
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """A table that is not parsed yet."""
+
+    name: str  # for messages
+    frame: pl.LazyFrame
+    kind: str
+    ours: Mapping[str, str]  # the header that each of our columns goes by
+    labels: Mapping[str, str] = field(default_factory=dict)  # what its path says
+
+
+def listing(path: Path) -> list[Path]:
+    """The file itself, or the tables and archives below a folder."""
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}.")
+    if not path.is_dir():
+        return [path]
+    found: list[Path] = []
+    for folder, folders, names in os.walk(path, followlinks=True):
+        folders[:] = [name for name in folders if not is_hidden(f"{name}/")]
+        found += [f for name in names if _is_table(f := Path(folder, name)) or is_archive(f)]
+        if len(found) > MAX_FILES:
+            raise InputError(f"{path} holds more than the limit of {MAX_FILES:,} files.")
+    return sorted(found)
+
+
+def find(path: Path, mapped: Mapping[str, str], encoding: str, skipped: list[str]) -> list[Found]:
+    """Every table under `path`. Files that hold none are added to `skipped`."""
+    found, size, known = [], 0, columns.KNOWN | set(mapped.values())
+    for file, folders, data in _files(path):
+        stem, suffix = tables.split_name(file)
+        try:
+            with tables.reading(file):
+                data = tables.content(file, data, encoding)
+                sheets = tables.scan(data, suffix, known)
+                for sheet, frame in sheets.items():
+                    several = len(sheets) > 1
+                    parts = [*folders, *[stem] * (file != path or not several), *[sheet] * several]
+                    labels = columns.path_labels(
+                        parts, file.name, Path(file).absolute().parent.name
+                    )
+                    name = f"{file}, sheet {sheet}" if several else str(file)
+                    found.append(recognise(name, frame, mapped, labels))
+        except InputError:
+            if file == path or suffix not in MAYBE_TABLES or b"\0" in (data or b""):
+                raise
+            sheets = {}
+        skipped += [str(file)] * (not sheets)
+        if (size := size + len(data or b"")) > MAX_BYTES:
+            raise InputError(f"{path} holds more than the limit of {MAX_BYTES >> 30} GB.")
+    if not found:
+        formats = ", ".join(tables.SUFFIXES)
+        raise InputError(f"{path} is empty: it holds no table ({formats}).")
+    return found
+
+
+def recognise(
+    name: str, frame: pl.LazyFrame, mapped: Mapping[str, str], labels: Mapping[str, str]
+) -> Found:
+    headers = frame.collect_schema().names()
+    return Found(name, frame, *columns.understand(headers, mapped, PurePath(name).name), labels)
+
+
+def _is_table(path: PurePath) -> bool:
+    return tables.split_name(path)[1] in tables.SUFFIXES and not path.name.startswith((".", "~$"))
+
+
+def _files(path: Path) -> Iterator[tuple[PurePath, tuple[str, ...], bytes | None]]:
+    """Each file, the folders that lead to it, and its bytes if it is in an archive."""
+    for file in listing(path):
+        folders = file.relative_to(path).parts[:-1]
+        if not is_archive(file):
+            yield file, folders, None
+            continue
+        with open_archive(file) as members:
+            members = [member for member in members if _is_table(member.path)]
+            inside = [member.path.relative_to(file.as_posix()).parts[:-1] for member in members]
+            # An archive of a folder starts every path with that folder.
+            start = int(len({parts[:1] for parts in inside}) == 1)
+            own = () if file == path else (*folders, file.name.partition(".")[0])
+            for member, parts in zip(members, inside, strict=True):
+                yield member.path, (*own, *parts[start:]), member.read()

@@ -1,0 +1,168 @@
+"""Cuts rows into sessions and samples, and puts those in order."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from samehand.datasets.tables.columns import LABELS
+from samehand.datasets.tables.parsing import ABSOLUTE_MS
+from samehand.errors import InputError
+from samehand.io import values
+
+GROUP = ("user", "log", "session", "sample")  # `log` tells apart files with clocks of their own
+
+
+class Groups:
+    """Numbers each combination of labels, so that large tables carry one integer for them."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[str | None, ...], int] = {}
+
+    def number(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Replaces the labels with their number, in `sample`."""
+        given = [name for name in GROUP if name in frame]
+        starts = _run_starts(frame.select(pl.col(given).to_physical()))
+        runs = frame.select(given)[starts]
+        distinct = runs.unique(maintain_order=True)
+        labels = distinct.select(
+            name if name in given else pl.lit(None).alias(name) for name in GROUP
+        )
+        numbers = [self._numbers.setdefault(row, len(self._numbers)) for row in labels.rows()]
+        distinct = distinct.with_columns(number=pl.Series(numbers, dtype=pl.UInt32))
+        number = runs.join(distinct, given, maintain_order="left", nulls_equal=True)["number"]
+        sample = np.repeat(number.to_numpy(), np.diff(starts, append=frame.height))
+        return frame.drop(given).with_columns(sample=sample)
+
+    def labels(self) -> pl.DataFrame:
+        return pl.DataFrame(list(self._numbers), dict.fromkeys(GROUP, pl.String), orient="row")
+
+
+def cut(
+    groups: pl.DataFrame, tables: Mapping[str, pl.DataFrame], idle: float, window: float
+) -> pl.DataFrame:
+    """Each table's runs of rows that lie in one sample, with their labels and their `start`.
+
+    Tables come sorted by group and time. Lacking a session, one ends after `idle` milliseconds
+    without events. Lacking samples, a session is cut into windows, the last of which takes in a
+    remainder under half a window.
+    """
+    bursts = pl.concat(_bursts(name, table, groups, idle) for name, table in tables.items())
+    bursts = _with_sessions(bursts.with_row_index(), idle).sort("index")
+    sitting, named = ("user", "session"), pl.col("sample").is_not_null()
+    bursts = bursts.with_columns(
+        opened=pl.min("start").over(sitting),
+        windows=((pl.max("end") - pl.min("start")).over(sitting) / window + 0.5).floor(),
+        beside=~named & named.any().over(sitting),
+    )
+    pieces = pl.concat(
+        _pieces(bursts.filter(table=name), _times(table), window) for name, table in tables.items()
+    ).with_row_index()
+    # Rows with no sample, beside a table that has them, join the one under way or next to come.
+    ends = bursts.filter(named).group_by(LABELS).agg(start=pl.max("end")).sort("start", "sample")
+    loose = pieces.filter(~named).drop("sample").sort("start")
+    joined = loose.join_asof(
+        ends.drop_nulls(), on="start", by=sitting, strategy="forward", check_sortedness=False
+    )
+    last = ends.group_by(sitting).agg(last=pl.last("sample"))
+    joined = joined.join(last, sitting).with_columns(pl.col("sample").fill_null(pl.col("last")))
+    return pieces.update(joined.select("index", "sample"), on="index").drop("index")
+
+
+def _times(table: pl.DataFrame) -> pl.Series:
+    return table["press" if "press" in table else "time"]
+
+
+def _run_starts(frame: pl.DataFrame) -> np.ndarray:
+    changed = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
+    return (
+        frame.select(pl.arg_where(changed | (pl.int_range(pl.len()) == 0)))
+        .to_series()
+        .to_numpy()
+        .astype(int)
+    )
+
+
+def _bursts(name: str, table: pl.DataFrame, groups: pl.DataFrame, idle: float) -> pl.DataFrame:
+    time = _times(table)
+    starts = _run_starts(
+        table.select("sample", pause=(time.diff() > idle).fill_null(False).cum_sum())
+    )
+    rows = np.diff(starts, append=table.height)
+    return groups[table["sample"].gather(starts)].with_columns(
+        table=pl.lit(name), start=time.gather(starts), end=time.gather(starts + rows - 1), rows=rows
+    )
+
+
+def _with_sessions(bursts: pl.DataFrame, idle: float) -> pl.DataFrame:
+    named = pl.col("session").is_not_null()
+    if (mixed := bursts.filter(named.any().over("user") & ~named)).height:
+        raise InputError(
+            f"only some of the tables of user {mixed['user'][0]} have a session column."
+        )
+    # One file of keys and another of pointer events are one recording.
+    bursts = bursts.with_columns(files=pl.col("log").n_unique().over("user", "table"))
+    bursts = bursts.with_columns(log=pl.when(pl.max("files").over("user") > 1).then("log")).sort(
+        "start"
+    )
+    pause = (pl.col("start") - pl.col("end").cum_max().shift() > idle).fill_null(False)
+    number = (pause.cum_sum() + 1).over("user", "log")
+    found = pl.concat_str("log", number, separator=" ", ignore_nulls=True)
+    return bursts.with_columns(pl.col("session").fill_null(found))
+
+
+def _pieces(bursts: pl.DataFrame, time: pl.Series, window: float) -> pl.DataFrame:
+    if not bursts["sample"].has_nulls():
+        return bursts.select("table", *LABELS, "start", "rows")
+    burst = pl.Series(np.repeat(np.arange(bursts.height, dtype=np.uint32), bursts["rows"]))
+
+    def of_burst(column: pl.Expr) -> pl.Expr:
+        return pl.lit(bursts.select(column).to_series()).gather(pl.col("burst"))
+
+    number = ((pl.col("time") - of_burst(pl.col("opened"))) // window + 1).clip(
+        None, of_burst(pl.col("windows").clip(1))
+    )
+    part = pl.when(of_burst(pl.col("beside"))).then("time").otherwise(number)
+    rows = pl.DataFrame({"burst": burst, "time": time}).select("burst", part=part)
+    starts = _run_starts(rows)
+    window_name = pl.when(~pl.col("beside")).then(
+        rows["part"].gather(starts).cast(pl.Int64).cast(pl.String)
+    )
+    return bursts[burst.gather(starts)].select(
+        "table",
+        "user",
+        "session",
+        pl.col("sample").fill_null(window_name),
+        start=time.gather(starts),
+        rows=np.diff(starts, append=len(time)),
+    )
+
+
+def ordered(samples: pl.DataFrame, dates: str | None) -> pl.DataFrame:
+    """Sorts labels with a `start`: by time where it is absolute, else by name as a person would."""
+    sessions = samples["session"].unique().sort()
+    when = values.instants(sessions, dates) if values.are_dates(sessions) else None
+    dated = (
+        pl.col("session").replace_strict(sessions, when)
+        if when is not None
+        else pl.lit(None, pl.Float64)
+    )
+    start, sitting = pl.col("start"), ("user", "session")
+    first = start.min().over(sitting)
+    absolute = (first >= ABSOLUTE_MS).fill_null(False)
+    began = pl.when(absolute).then(first).otherwise("began" if "began" in samples else None)
+    keyed = samples.with_columns(began=began, absolute=absolute, dated=dated)
+    keyed = keyed.with_columns(timed=pl.col("began").is_not_null().all().over("user"))
+    return keyed.sort(
+        values.natural("user"),
+        "user",
+        pl.when("timed").then("began").otherwise("dated"),
+        values.natural("session"),
+        "session",
+        pl.when(~pl.col("absolute") & pl.col("sample").str.contains(r"\d")).then(
+            values.natural("sample")
+        ),
+        start,
+        values.natural("sample"),
+        "sample",
+    ).select(*LABELS, "timed", "dated")

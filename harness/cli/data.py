@@ -1,0 +1,66 @@
+"""Describe, fetch or generate data."""
+
+import logging
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+import samehand
+from samehand.cli import options
+from samehand.cli.output import show
+
+_INFO = ("column", "data_dir", "seed")
+_LABELS = {
+    "one_session": "people with one session",
+    "duplicated": "test samples that were enrolled",
+    "sampling_auc": "AUC of the sampling rate",
+    "key_timer_ms": "key timer resolution, ms",
+    "pointer_timer_ms": "pointer timer resolution, ms",
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    info = actions.add_parser("info", help="count people and events, and warn of what flatters")
+    info.add_argument("data", metavar="DATA", help="a dataset's name, or a file or folder")
+    options.add(info, "format", *_INFO)
+
+    fetch = actions.add_parser("fetch", help="show a public corpus's terms and download it")
+    fetch.add_argument("name", metavar="NAME", help="see `samehand list datasets`")
+    options.add(fetch, "data_dir")
+
+    generate = actions.add_parser("generate", help="write a synthetic corpus as tables")
+    add = generate.add_argument
+    add("data", nargs="?", default="synthetic", metavar="DATA", help="default: synthetic")
+    add("path", metavar="OUT", help="a new folder, or a new file such as keys.csv or all.xlsx")
+    add("--format", default="csv", help="of a folder's files: csv, tsv, parquet, jsonl or xlsx")
+    options.add(generate, "seed")
+
+
+def main(arguments: Namespace) -> int:
+    log = logging.getLogger("samehand")
+    if arguments.action == "fetch":
+        print(samehand.data.fetch(arguments.name, arguments.data_dir))
+    elif arguments.action == "generate":
+        settings = options.keywords(arguments, "format", "seed")
+        path = samehand.data.generate(arguments.data, arguments.path, **settings)
+        log.info(f"Wrote {path}. Try: samehand compare {path}")
+    else:
+        frame = samehand.data.info(arguments.data, **options.keywords(arguments, *_INFO))
+        show(frame, arguments.format, [_table(row) for row in frame.iter_rows(named=True)])
+    return 0
+
+
+def _table(row: dict[str, Any]) -> Any:
+    from samehand.reports.tables import Cell, Table
+
+    title = row.pop("data") + " (synthetic)" * row.pop("synthetic")
+    notes = f"{row.pop('warnings')}\n{row.pop('notes')}".strip().splitlines()
+    cells = [
+        [
+            Cell(_LABELS.get(name, name.replace("_", " "))),
+            Cell(f"{value:.3g}" if isinstance(value, float) else f"{value:,}"),
+        ]
+        for name, value in row.items()
+        if value or (name in _LABELS and value is not None)
+    ]
+    return Table(title, ["what", "value"], cells, notes)

@@ -1,0 +1,69 @@
+"""Writes a synthetic corpus as the tables that users bring."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import polars as pl
+
+from samehand.core.corpus import Corpus
+from samehand.errors import InputError
+from samehand.evaluation import sources
+from samehand.io.tables import SUFFIXES, split_name
+
+_NAMES = {
+    "keys": "keystrokes",
+    "pointer": "events",
+    "visits": "visits",
+    "browser": "sessions",
+    "features": "features",
+}
+
+
+def generate(
+    data: Any, path: str | os.PathLike[str], *, format: str = "csv", seed: int = 0
+) -> Path:
+    """Writes a synthetic dataset to a new file, or to a new folder with one file per table.
+
+    A file's name gives its format. `format`, such as "parquet" or "csv.gz", is for a folder.
+    """
+    from samehand.io.writing import write
+
+    target = Path(path)
+    if os.path.lexists(target) and (not target.is_dir() or any(target.iterdir())):
+        raise InputError(f"{target} exists, and is left as it is. Name a new file or folder.")
+    source, *others = sources.resolve(data)
+    if others or seed < 0:
+        raise InputError("Generate one dataset at a time, with a seed that is not negative.")
+    if source.absent or source.dataset.source or not (corpus := source.load(seed)).synthetic:
+        raise InputError(f"{data} is real data. Name a synthetic dataset: synthetic:like=cmu, say.")
+    tables = _as_tables(corpus)
+    if split_name(target)[1] in SUFFIXES and not target.is_dir():
+        folder, files = target.parent, {target.name: tables}
+    else:
+        folder, files = target, {f"{name}.{format}": {name: tables[name]} for name in tables}
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder, prefix=".") as scratch:  # a failure leaves no table behind
+        for name, frames in files.items():
+            write(Path(scratch, name), frames)
+        for name in files:
+            Path(scratch, name).rename(folder / name)
+    return target
+
+
+def _as_tables(corpus: Corpus) -> dict[str, pl.DataFrame]:
+    if set(corpus.tables) - set(_NAMES):
+        raise InputError("Search logs cannot be written; only events, visits and features can.")
+    # Numbers keep sessions and samples in order even where the clock does not.
+    labels = corpus.samples.select(
+        "user", session=pl.Series(corpus.sessions + 1), sample=pl.int_range(1, pl.len() + 1)
+    )
+    tables = {
+        _NAMES[name]: labels[table["sample"]].hstack(table.drop("sample"))
+        for name, table in corpus.recordings.tables.items()
+    }
+    if "claim" in corpus.samples:
+        tables["trials"] = labels.hstack(corpus.samples["claim", "grade"]).drop_nulls("claim")
+    # On every row, so that the mark survives renaming, splitting and converting the files.
+    return {name: table.with_columns(synthetic=True) for name, table in tables.items()}
