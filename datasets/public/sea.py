@@ -22,7 +22,7 @@ class Sea(PublicCorpus):
     """Shell commands of 50 people in blocks of 100, with masqueraders (Schonlau et al. 2001)."""
 
     folder = "sea"
-    patterns = ("user[1-9]*", SUMMARY)
+    patterns = ("user[1-9]", "user[1-9][0-9]", SUMMARY)
     source: ClassVar[Source] = Source(
         credit="Schonlau, DuMouchel, Ju, Karr, Theus and Vardi, Statistical Science 16(1), 2001",
         terms="None stated",
@@ -35,6 +35,8 @@ class Sea(PublicCorpus):
 
     def parse(self, members: list[Member]) -> Corpus:
         files = {member.path.name.lower(): member for member in members}
+        if SUMMARY not in files:
+            raise InputError(f"The sea corpus lacks {SUMMARY}, which is published beside it.")
         rows = [line.split() for line in files[SUMMARY].read().strip().splitlines()]
         if len({len(row) for row in rows}) != 1 or set().union(*rows) - {b"0", b"1"}:
             raise InputError(f"{files[SUMMARY].path} is not a full table of 0s and 1s.")

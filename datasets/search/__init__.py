@@ -4,6 +4,7 @@ PLUGINS = {
     "dataset": {
         "nfcorpus": "nfcorpus:NfCorpus",
         "cranfield": "cranfield:Cranfield",
+        "search-log": "log:SearchLog",
         "synthetic-search": "synthetic:SyntheticSearch",
     }
 }

@@ -35,6 +35,8 @@ class Cranfield(PublicCorpus):
 
     def parse(self, members: list[Member]) -> Corpus:
         files = {member.path.name.lower(): member for member in members}
+        if absent := [name for name in self.patterns if name not in files]:
+            raise InputError(f"The cranfield corpus lacks the file {absent[0]}.")
         relevant = defaultdict(set)
         for line in files[JUDGMENTS].read().decode(errors="replace").strip().splitlines():
             if len(fields := line.split()) != 3:

@@ -49,6 +49,8 @@ def _rows(members: list[Member], names: tuple[str, ...], fields: int) -> list[li
     files = {member.path.name.lower(): member for member in members}
     rows = []
     for name in names:
+        if name not in files:
+            raise InputError(f"The nfcorpus corpus lacks the file {name}.")
         lines = [line for line in files[name].read().splitlines() if line.strip()]
         found = [line.decode(errors="replace").split("\t") for line in lines]
         if {len(row) for row in found} != {fields}:
