@@ -31,3 +31,8 @@ from .reports.ranking import leaderboard as leaderboard
 from .gate.summaries import assert_holds as assert_holds
 from .gate.verdicts import check as check
 from .plugins.conformance import conform as conform
+from .scores.verb import score as score
+from .profiles.deciding import Profiles as Profiles
+from .profiles.deciding import identify as identify
+from .profiles.deciding import verify as verify
+from .profiles.enrolling import enrol as enrol

@@ -23,18 +23,17 @@ QUANTILES = 48  # per class, for redrawn curves
 class Replicates:
     """A metric on the data as it is (first), and then on each draw. NaN where it is undefined.
 
-    `units` counts the people behind it. For a rate, `trials` is its denominator.
+    `units` and `trials` count the people and the trials behind it.
     """
 
     values: Floats
     units: int
-    trials: int | None = None
+    trials: int
 
     def with_values(self, values: Floats, other: "Replicates | None" = None) -> "Replicates":
         """Values derived from these and `other`, which rest on the thinner evidence of the two."""
         other = other or self
-        trials = self.trials and other.trials and min(self.trials, other.trials)
-        return Replicates(values, min(self.units, other.units), trials)
+        return Replicates(values, min(self.units, other.units), min(self.trials, other.trials))
 
 
 @lru_cache(maxsize=8)
@@ -48,7 +47,7 @@ class Bootstrap:
     """The same people and seed give the same draws, which pairs the systems of a task."""
 
     def __init__(self, outcome: Outcome, seed: int = 0) -> None:
-        self.outcome = outcome
+        self.outcome, self.seed = outcome, seed
         present = np.zeros(outcome.people + 1, bool)  # the last place is for the unnamed, -1
         present[outcome.claim] = present[outcome.ranked_owner] = True
         self._by_person = present[:-1].sum() > 1 and not present[-1]
@@ -86,7 +85,7 @@ class Bootstrap:
         return np.asarray(self._weights @ table)
 
     def _replicates(self, values: Floats, units: Ints) -> Replicates:
-        return Replicates(values, np.count_nonzero(np.bincount(units)), len(units))
+        return Replicates(values, int(np.count_nonzero(np.bincount(units))), len(units))
 
     def tally(self, among: Bools, bins: Ints | Bools, size: int) -> Replicates:
         """Per draw, the share of the trials `among` in each bin. `bins` has one entry for each."""
@@ -159,5 +158,5 @@ class Bootstrap:
         return 1 - rejected, frr
 
 
-def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return top / np.where(bottom > 0, bottom, np.nan)
+def _ratio(top: Floats | Ints, bottom: Floats | Ints) -> Floats:
+    return np.asarray(top / np.where(bottom > 0, bottom, np.nan))

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike
 
-from samehand.core.arrays import Floats
+from samehand.core.arrays import Floats, Ints
 from samehand.core.outcome import Outcome
 from samehand.errors import InputError
 
@@ -69,6 +69,28 @@ class Curve:
         """FAR and FRR at every distinct score, from accepting all to rejecting all."""
         far, frr = self.rates(np.union1d(self.genuine, self.impostor))
         return np.append(far, 0.0), np.append(frr, 1.0)
+
+    def hull(self) -> tuple[Floats, Ints, Ints]:
+        """Per edge of the ROC's convex hull: its lowest score, genuine and impostor trials."""
+        # Only a threshold at a genuine score can be a corner.
+        lowest = np.unique(np.append(self.genuine, -np.inf))
+        good, bad = (np.searchsorted(side, lowest) for side in (self.genuine, self.impostor))
+        while True:
+            goods = np.diff(good, append=len(self.genuine))
+            bads = np.diff(bad, append=len(self.impostor))
+            corner = np.append(True, goods[1:] * bads[:-1] > goods[:-1] * bads[1:])
+            if corner.all():
+                return lowest, goods, bads
+            lowest, good, bad = lowest[corner], good[corner], bad[corner]
+
+    def segment(self) -> tuple[Floats, Floats]:
+        """FAR and FRR at the two ends of the ROC segment that holds the EER."""
+        score = crossing(self.genuine, self.impostor)[1]
+        frr, rejected = (
+            np.array([bisect_left(side, score), bisect_right(side, score)]) / len(side)
+            for side in (self.genuine, self.impostor)
+        )
+        return 1 - rejected, frr
 
     def eer(self) -> float:
         return crossing(self.genuine, self.impostor)[0]

@@ -106,7 +106,7 @@ class WorstTenthEer(SpreadMetric):
 
 
 class Gini(SpreadMetric):
-    """Gini coefficient of people's EERs: 0 if all are equal, near 1 if one person has all errors."""
+    """Gini coefficient of people's EERs: 0 if all are equal, near 1 if only one person errs."""
 
     def of_shares(self, eers: Floats, shares: Floats) -> Floats:
         lead = shares * (2 * shares.cumsum(1) - shares - 1)

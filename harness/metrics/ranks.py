@@ -62,4 +62,4 @@ class Pool(Rank):
             which = outcome.rivals == rivals
             better, places = outcome.better[which], outcome.tied[which] + 1
             credit[which] = (wins[np.minimum(better + places, rivals + 2)] - wins[better]) / places
-        return np.clip(credit, 0, 1)
+        return credit.clip(0, 1, out=credit)

@@ -43,16 +43,6 @@ def _first_zero(falling: Floats, of: Floats) -> tuple[Floats, Ints]:
     return of[rows, after - 1] * (1 - part) + of[rows, after] * part, after
 
 
-def hull(curve: Curve) -> tuple[Floats, Floats]:
-    """The shares of genuine and of impostor scores on each edge of the ROC's convex hull."""
-    from scipy.optimize import isotonic_regression  # slow to import
-
-    far, frr = curve.points()
-    genuine, impostor = np.diff(frr), -np.diff(far)
-    fit = isotonic_regression(genuine / (genuine + impostor), weights=genuine + impostor)
-    return np.diff(frr[fit.blocks]), -np.diff(far[fit.blocks])
-
-
 @dataclass(frozen=True)
 class Eer(CurveMetric):
     """Equal error rate of all trials, pooled."""
@@ -63,16 +53,13 @@ class Eer(CurveMetric):
         if self.convention == "interpolated":
             return curve.eer()
         if self.convention == "convex_hull":
-            frr, rejected = (np.append(0, shares.cumsum()) for shares in hull(curve))
+            frr, rejected = (np.append(0, n.cumsum()) / n.sum() for n in curve.hull()[1:])
             return float(np.interp(1, frr + rejected, frr))
-        far, frr = curve.points()
-        gap, mean = (far - frr).round(14), (far + frr) / 2
-        after = int(np.argmax(gap <= 0))
-        if gap[after] == 0:
-            return float(mean[after])
-        if self.convention == "fvc":
-            return float(min(mean[after - 1], mean[after]))
-        return float(mean[after - 1 if gap[after - 1] < -gap[after] else after])
+        far, frr = curve.segment()
+        gap, mean = np.abs(far - frr).round(14), (far + frr) / 2
+        if self.convention == "fvc" and gap.all():
+            return float(mean.min())
+        return float(mean[0] if gap[0] < gap[1] else mean[1])
 
     def of_draws(self, far: Floats, frr: Floats) -> Floats:
         return _first_zero(far - frr, frr)[0]

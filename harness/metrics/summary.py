@@ -45,15 +45,21 @@ def metric(name: str) -> Metric:
 
 
 def summarise(outcome: Outcome, names: Iterable[str] = (), seed: int = 0) -> Summary:
+    """The standard metrics, the pool-size curve, and those in `names`."""
+    pools = [f"pool_{size}" for size in ladder(gallery_size(outcome))]
+    return estimate(outcome, [*ALWAYS, *pools, *names], seed)
+
+
+def estimate(outcome: Outcome, names: Iterable[str], seed: int = 0) -> Summary:
+    """Only the metrics in `names`."""
     from samehand.metrics.intervals import interval  # imports SciPy
 
     bootstrap = Bootstrap(outcome, seed)
     summary = Summary({}, bootstrap.resampled)
     if outcome.thinning > 1:
         kept = f"one in {outcome.thinning:,} impostor scores"
-        summary.notes.append(f"EER and AUC are estimated from {kept}; counts and ranks are exact.")
-    pools = [f"pool_{size}" for size in ladder(gallery_size(outcome))]
-    for name in dict.fromkeys([*ALWAYS, *pools, *names]):
+        summary.notes.append(f"EERs and AUC are estimated from {kept}; FAR and ranks are exact.")
+    for name in dict.fromkeys(names):
         plugin = metric(name)
         measured = plugin.measure(outcome)
         if measured is None or not math.isfinite(measured):
@@ -62,7 +68,7 @@ def summarise(outcome: Outcome, names: Iterable[str] = (), seed: int = 0) -> Sum
         value = summary.values[name] = float(measured)
         summary.notes.extend(note for note in plugin.caveats(outcome) if note not in summary.notes)
         replicates = plugin.resample(bootstrap)
-        if replicates and (bounds := interval(value, replicates)):
+        if replicates and (bounds := interval(value, replicates, plugin.is_rate)):
             summary.values[f"{name}_low"], summary.values[f"{name}_high"] = bounds
             summary.replicates[name] = np.append(replicates.units, replicates.values)
     return summary

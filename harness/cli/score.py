@@ -1,0 +1,42 @@
+"""Compute metrics from score files. Example: samehand score test.txt --dev dev.txt"""
+
+from argparse import ArgumentParser, Namespace
+
+import samehand
+from samehand.cli import options
+from samehand.cli.output import show
+
+_LAYOUTS = """A line is `label score`, `claimed real probe score`, `claimed model real probe score`,
+or with --pairs `query template score`. A table with a header has the columns score and either
+label, or claim and user. Options that take a file are repeated, once for each system."""
+_FILES = {
+    "genuine": "genuine scores, last on each line",
+    "impostor": "impostor scores, likewise",
+    "pairs": "the true pairs of query and template",
+    "dev": "scores to set the threshold on, at their EER",
+    "dev-genuine": "the same, as two files",
+    "dev-impostor": "the other of the two",
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = _LAYOUTS
+    add = parser.add_argument
+    add("files", nargs="*", metavar="FILE", default=[], help="one system's trials")
+    for name, text in _FILES.items():
+        add(f"--{name}", action="append", metavar="F", help=text)
+    add("--far", type=float, metavar="X", help="set the threshold for this FAR on the dev scores")
+    add("--threshold", type=float, metavar="X", help="a threshold of your own")
+    add("--distances", action="store_true", help="lower scores are more legitimate")
+    add(
+        "--histogram", action="store_true", help="line k of --impostor counts the scores equal to k"
+    )
+    add("--failures", choices=("reject", "drop"), default="reject", help="what a NaN score is")
+    add("--metric", action="append", metavar="M", help="a column, such as eer_fvc; the first ranks")
+    options.add(parser, "column", "format", "seed")
+
+
+def main(arguments: Namespace) -> int:
+    settings = {name: value for name, value in vars(arguments).items() if name != "format"}
+    show(samehand.score(*settings.pop("files"), **settings), arguments.format)
+    return 0

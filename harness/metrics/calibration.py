@@ -1,0 +1,92 @@
+"""Metrics that read the size of scores, not only their order."""
+
+import math
+
+import numpy as np
+
+from samehand.core.arrays import Floats
+from samehand.core.outcome import Outcome
+from samehand.metrics.bootstrap import Bootstrap, Replicates
+from samehand.metrics.curves import comparable, curve_of, once_per_outcome
+from samehand.plugins.interfaces import Metric
+
+
+def _bits(log_odds: Floats) -> Floats:
+    """The cost of giving these natural-log odds to what was true."""
+    nats = np.log1p(np.exp(-np.abs(log_odds))) - np.minimum(log_odds, 0)
+    return np.asarray(nats / math.log(2))
+
+
+@once_per_outcome
+def _costs(outcome: Outcome) -> Floats:
+    log_odds = np.where(outcome.genuine, outcome.score, -outcome.score).astype(float, copy=False)
+    log_odds[np.isnan(log_odds)] = 0  # an abstention is no evidence
+    return _bits(log_odds)
+
+
+@once_per_outcome
+def _least_costs(outcome: Outcome) -> Floats:
+    curve = curve_of(outcome)
+    assert curve is not None
+    lowest, goods, bads = curve.hull()
+    with np.errstate(divide="ignore"):
+        log_odds = np.log(goods / goods.sum()) - np.log(bads / bads.sum())
+    edge = lowest.searchsorted(comparable(outcome.score), "right") - 1
+    return np.where(outcome.genuine, _bits(log_odds)[edge], _bits(-log_odds)[edge])
+
+
+class Cllr(Metric):
+    """The cost, in bits, of believing the scores as natural-log likelihood ratios."""
+
+    is_rate = False
+
+    def costs(self, outcome: Outcome) -> Floats:
+        return _costs(outcome)
+
+    def measure(self, outcome: Outcome) -> float | None:
+        if curve_of(outcome) is None:
+            return None
+        costs = self.costs(outcome)
+        return float(costs[outcome.genuine].mean() + costs[outcome.impostor].mean()) / 2
+
+    def resample(self, bootstrap: Bootstrap) -> Replicates | None:
+        outcome = bootstrap.outcome
+        genuine, impostor = (
+            bootstrap.trial_mean(self.costs(outcome)[among], among)
+            for among in (outcome.genuine, outcome.impostor)
+        )
+        return genuine.with_values(np.maximum(genuine.values + impostor.values, 0) / 2, impostor)
+
+
+class MinCllr(Cllr):
+    """Cllr after the best calibration that keeps the order of the scores."""
+
+    def costs(self, outcome: Outcome) -> Floats:
+        return _least_costs(outcome)
+
+
+class DPrime(Metric):
+    """The gap between the mean genuine and impostor scores, in standard deviations."""
+
+    lower_is_better = False
+    is_rate = False
+
+    def measure(self, outcome: Outcome) -> float | None:
+        finite = np.isfinite(outcome.score)
+        good, bad = (outcome.score[side & finite] for side in (outcome.genuine, outcome.impostor))
+        if not (len(good) and len(bad) and (np.ptp(good) or np.ptp(bad))):
+            return None
+        return float((good.mean() - bad.mean()) / np.sqrt((good.var() + bad.var()) / 2))
+
+    def resample(self, bootstrap: Bootstrap) -> Replicates | None:
+        outcome, means, variance = bootstrap.outcome, [], np.zeros(1)
+        for side in (outcome.genuine, outcome.impostor):
+            among = side & np.isfinite(outcome.score)
+            scores = outcome.score[among]
+            means.append(bootstrap.trial_mean(scores, among))
+            squares = bootstrap.trial_mean((scores - scores.mean()) ** 2, among)
+            variance = variance + squares.values / 2
+        gap = means[0].values - means[1].values
+        return means[0].with_values(
+            gap / np.sqrt(np.where(variance > 0, variance, np.nan)), means[1]
+        )

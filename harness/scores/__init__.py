@@ -1,0 +1,1 @@
+"""Score files from other systems, measured like the results of our own."""

@@ -1,0 +1,94 @@
+"""Turns the trials of a score file into the Outcome that metrics read."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from samehand.core.arrays import Ints, stable_hash
+from samehand.core.outcome import UNDECIDED, Outcome
+
+NAMES = ("claim", "user", "probe", "model")
+
+
+def numbered(trials: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    """Names as numbers that do not depend on the order of rows, and the number of people."""
+    if "claim" not in trials.columns:
+        return trials.select("genuine", "score"), 0
+    names = pl.concat([trials[name].unique() for name in NAMES[:2] if name in trials.columns])
+    people = pl.Enum(names.drop_nulls().unique().sort())
+
+    def number(name: str) -> pl.Expr:
+        if name not in trials.columns:
+            return pl.lit(None, pl.Int32).alias(name)
+        kind = people if name in NAMES[:2] else pl.Enum(trials[name].unique().drop_nulls().sort())
+        return pl.col(name).cast(kind).to_physical().cast(pl.Int32)
+
+    trials = trials.select("genuine", "score", *map(number, NAMES))
+    user = pl.when("genuine").then("claim").otherwise("user").fill_null(-1)
+    return trials.with_columns(user=user), len(people.categories)
+
+
+def fingerprint(trials: pl.DataFrame) -> str | None:
+    """Equal for files with the same numbers of trials between the same named people."""
+    if "claim" not in trials.columns:
+        return None
+    total = 0
+    for name in NAMES[:2]:
+        if name in trials.columns:
+            total += stable_hash(trials.group_by(name, "genuine").len().sort(pl.all()).write_csv())
+    return f"{total:016x}"
+
+
+def outcome_of(trials: pl.DataFrame, threshold: float | None) -> tuple[Outcome, list[str]]:
+    """And what a reader should know about its ranks."""
+    trials, people = numbered(trials)
+    genuine, score = trials["genuine"].to_numpy(), trials["score"].to_numpy()
+    claim = owner = probe = np.broadcast_to(np.int32(-1), len(score))
+    if people:
+        claim, owner = trials["claim"].to_numpy(), trials["user"].to_numpy()
+    else:  # sorted, so that the order of lines cannot change an interval
+        score = np.concatenate([np.sort(score[genuine]), np.sort(score[~genuine])])
+        genuine = np.arange(len(score)) < genuine.sum()
+    grade, level = genuine.astype(np.int8), np.full(len(score), UNDECIDED, np.int8)
+    counts = np.zeros((max(people, 1), 2, 2), np.int64)
+    if threshold is not None:
+        level = (score >= threshold).astype(np.int8)
+        np.add.at(counts, (claim, grade, level), 1)
+    failures = int(np.isnan(score).sum())
+    outcome = Outcome(counts, score, claim, owner, probe, grade, level)
+    outcome = replace(outcome, trials=len(score), abstained=failures)
+    return _ranked(outcome, trials) if people and not trials["probe"].has_nulls() else (outcome, [])
+
+
+def _ranked(outcome: Outcome, trials: pl.DataFrame) -> tuple[Outcome, list[str]]:
+    """A person with several models is one candidate, at the best of their scores."""
+    # Probes are often numbered anew for each person; unnamed impostors leave only the number.
+    maker = outcome.owner.astype(np.int64) * bool(outcome.owner.min() >= 0)
+    probe: Ints = np.unique(maker << 32 | trials["probe"].to_numpy(), return_inverse=True)[1]
+    pair = pl.col("probe") * outcome.people + pl.col("claim")
+    trials = trials.with_columns(pl.col("score").fill_nan(None), probe=probe).with_columns(
+        pair=pair
+    )
+    candidates = trials
+    if trials["pair"].n_unique() < trials.height:
+        if trials.select(pl.struct("pair", "model").n_unique()).item() < trials.height:
+            return outcome, ["No ranks: a probe's name recurs against the same model."]
+        candidates = trials.group_by("pair").agg(pl.col("probe", "claim", "genuine", "score").max())
+    mates = candidates.filter("genuine").select("probe", owner="claim", own="score")
+    rivals = candidates.filter(~pl.col("genuine")).join(mates, on="probe")
+    better, tied = (pl.col("score") > pl.col("own")).sum(), (pl.col("score") == pl.col("own")).sum()
+    ranks = rivals.group_by("probe", "owner").agg(
+        better=pl.when(pl.col("own").first().is_null()).then(pl.len() + 1).otherwise(better),
+        tied=tied,
+        rivals=pl.len(),
+    )
+    _, owner, *places = (
+        column.to_numpy() for column in ranks.sort("probe", "owner").cast(pl.Int32)
+    )
+    sizes = np.unique(places[2]) + 1
+    note = "Probes have different numbers of candidates; pool_n counts those with at least n."
+    ranked = replace(outcome, probe=probe, ranked_owner=owner)
+    return replace(ranked, better=places[0], tied=places[1], rivals=places[2]), [note] * (
+        len(sizes) > 1
+    )
