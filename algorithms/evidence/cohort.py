@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samehand.algorithms.evidence.people import evenly, joined, only
-from samehand.core.arrays import Bools, Floats, Ints, Rng
+from samehand.core.arrays import Floats, Ints, Rng
 from samehand.core.samples import Enrolment, Samples
 from samehand.plugins.interfaces import Algorithm, Model
 
@@ -31,22 +31,24 @@ class AgainstCohort(Algorithm):
 
 @dataclass(frozen=True, eq=False)
 class Normalised:
+    """With `nearest`, only that many of the cohort's best scores for a probe count."""
+
     model: Model
     cohort: Ints
+    nearest: int | None = None
 
     def score(self, probes: Samples, claims: Ints) -> Floats:
         asked, column = np.unique(np.concatenate([claims, self.cohort]), return_inverse=True)
         scores = self.model.score(probes, asked)
         claimed, rivals = scores[:, column[: len(claims)]], scores[:, column[len(claims) :]]
-        return standard_scores(claimed, rivals, np.isin(claims, self.cohort))
-
-
-def standard_scores(scores: Floats, rivals: Floats, among_rivals: Bools) -> Floats:
-    """Each probe's scores in standard deviations of its rivals' scores, without the claim's own."""
-    known = ~np.isnan(rivals)
-    filled, own = np.where(known, rivals, 0), np.where(among_rivals, scores, 0)
-    count = known.sum(axis=1, keepdims=True) - among_rivals
-    with np.errstate(invalid="ignore", divide="ignore"):
-        mean = (filled.sum(axis=1, keepdims=True) - own) / count
-        variance = ((filled**2).sum(axis=1, keepdims=True) - own**2) / count - mean**2
-        return np.asarray((scores - mean) / np.sqrt(np.maximum(variance, 1e-12)))
+        among = np.isin(claims, self.cohort)
+        left_out = np.where(among, claimed, np.nan)  # a claim is not its own rival
+        if self.nearest and self.nearest < len(self.cohort):
+            rivals = -np.sort(-rivals, axis=1)[:, : self.nearest + 1]
+            left_out = np.fmax(left_out, rivals[:, -1:])
+        known, spare = ~np.isnan(rivals), np.nan_to_num(left_out)
+        count = known.sum(axis=1, keepdims=True) - ~np.isnan(left_out)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            mean = (np.nansum(rivals, axis=1, keepdims=True) - spare) / count
+            variance = (np.nansum(rivals**2, axis=1, keepdims=True) - spare**2) / count - mean**2
+            return np.asarray((claimed - mean) / np.sqrt(np.maximum(variance, 1e-12)))

@@ -18,13 +18,19 @@ DECIMALS = 6  # equal timings must stay equal, whatever the clock read when they
 class Timings(View):
     """Fixed text: hold, down-down and up-down times at each position of the shared text."""
 
+    text: tuple[str, ...] = ()  # its keys; by default, those that most samples have
+
     def compute(self, recordings: Recordings) -> Vectors:
-        keys = recordings.table("keys")
-        texts = keys.group_by("sample").agg(pl.col("key").str.join("\0"))["key"]
-        text, count = texts.value_counts(sort=True).row(0)
-        if 2 * count <= len(texts):
-            raise NotApplicable("needs samples that mostly share one text")
-        return _timings(keys, recordings.size, text.split("\0"))
+        text = self.text or shared_text(recordings)
+        return _timings(recordings.table("keys"), recordings.size, text)
+
+
+def shared_text(recordings: Recordings) -> tuple[str, ...]:
+    texts = recordings.table("keys").group_by("sample").agg(pl.col("key").str.join("\0"))["key"]
+    text, count = texts.value_counts(sort=True).row(0)
+    if 2 * count <= len(texts):
+        raise NotApplicable("needs samples that mostly share one text")
+    return tuple(text.split("\0"))
 
 
 def _timings(keys: pl.DataFrame, samples: int, text: Sequence[str]) -> Vectors:

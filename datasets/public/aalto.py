@@ -45,7 +45,7 @@ class Aalto(PublicCorpus):
             raise InputError("aalto's people and keys must each be at least 1.")
 
     def stand_in(self) -> str:
-        return "synthetic:like=aalto"
+        return f"synthetic:like=aalto:users={self.people}"
 
     def parse(self, members: list[Member]) -> Corpus:
         by_user = {member.path.name.partition("_")[0]: member for member in members}

@@ -1,0 +1,58 @@
+"""Tells each person from a group of others by kernel ridge regression, which sees whole samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve
+from scipy.spatial.distance import cdist
+
+from samehand.core.arrays import Floats, Ints, Rows
+
+GROUP = 30  # people are fitted in groups of at most this many, so the cost stays linear
+LATEST = 100
+DECAY = 1.5  # of the kernel, per standard deviation of mean absolute difference
+RIDGE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Rivals:
+    """Person i is in group i % len(samples)."""
+
+    centre: Floats
+    spread: Floats
+    samples: list[Floats]
+    coefficients: list[Floats]
+
+    @classmethod
+    def fit(cls, people: Rows, weights: Rows, kinds: Ints) -> "Rivals":
+        known = np.ma.masked_invalid(people.values)
+        spread = known.std(axis=0).filled(0)
+        model = cls(known.mean(axis=0).filled(0), np.where(spread > 1e-9, spread, np.inf), [], [])
+        groups = -(-len(people) // GROUP)
+        for group in range(groups):
+            members = range(group, len(people), groups)
+            latest = Rows.of(people[member][-LATEST:] for member in members)
+            weight = np.concatenate([weights[member][-LATEST:] for member in members])
+            x = model._standard(latest.values)
+            gram = _kernel(x, x)
+            gram[np.diag_indices(len(x))] += RIDGE / weight
+            truth = latest.group[:, None] == np.arange(len(members))
+            model.samples.append(x)
+            model.coefficients.append(solve(gram, truth, assume_a="pos", overwrite_a=True))
+        return model
+
+    def score(self, x: Floats, claims: Ints) -> Floats:
+        x, scores = self._standard(x), np.empty((len(x), len(claims)))
+        members, groups = np.divmod(claims, len(self.samples))
+        for group in np.unique(groups):
+            asked = groups == group
+            fitted = _kernel(x, self.samples[group]) @ self.coefficients[group]
+            scores[:, asked] = fitted[:, members[asked]]
+        return scores
+
+    def _standard(self, x: Floats) -> Floats:
+        return np.nan_to_num((x - self.centre) / self.spread)
+
+
+def _kernel(x: Floats, y: Floats) -> Floats:
+    return np.asarray(np.exp(cdist(x, y, "cityblock") * (-DECAY / x.shape[1])))
