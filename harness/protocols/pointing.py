@@ -35,7 +35,7 @@ class SapiMouse(Protocol):
     def caveats(self, corpus: Corpus) -> list[str]:
         _, tested = self._split(np.arange(len(corpus.people)))
         found = ["The impostors are the other enrolled people, whom a system may train against."]
-        if len(once := np.setdiff1d(tested, corpus.users[_last_sessions(corpus, tested)]))):
+        if len(once := np.setdiff1d(tested, corpus.users[_last_sessions(corpus, tested)])):
             found.append(f"Left out, with no second session: {splits.naming(corpus, once)}.")
         return found
 
