@@ -22,3 +22,9 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     near = get_close_matches(name.lower(), choices, n=1)
     hint = f"Did you mean '{near[0]}'?" if near else f"Choose from: {', '.join(choices) or 'none'}."
     return InputError(f"Unknown {what} '{name}'. {hint}")
+
+
+def within(name: str, value: float, low: float, high: float) -> None:
+    """Refuses a parameter outside its range."""
+    if not low <= value <= high:
+        raise InputError(f"{name} must be between {low:,} and {high:,}, not {value}.")

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samehand.algorithms.classic.checks import count_rivals, within
+from samehand.algorithms.classic.checks import count_rivals
 from samehand.algorithms.classic.network import Network, train_network
 from samehand.core.arrays import Floats, Ints, Rng
+from samehand.errors import within
 from samehand.plugins.classifier import Classifier
 
 
@@ -35,7 +36,8 @@ class Ann(Classifier):
             own, others = np.flatnonzero(users == user), np.flatnonzero(users != user)
             if self.fraction is None:
                 wanted = min(max(len(own), len(others)), -(-self.iterations // 2))
-                own, others = (np.resize(rng.permutation(rows), wanted) for rows in (own, others))
+                drawn = (rng.choice(rows, min(len(rows), wanted), False) for rows in (own, others))
+                own, others = (np.resize(rows, wanted) for rows in drawn)
             else:
                 others = rng.choice(others, max(round(self.fraction * len(others)), 1), False)
             rows = np.concatenate([own, others])

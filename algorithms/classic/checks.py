@@ -1,12 +1,7 @@
-"""What the classifiers ask of their parameters and their data."""
+"""What the classifiers ask of their data."""
 
 from samehand.core.arrays import Ints
-from samehand.errors import InputError, NotApplicable
-
-
-def within(name: str, value: float, low: float, high: float) -> None:
-    if not low <= value <= high:
-        raise InputError(f"{name} must be between {low:,} and {high:,}, not {value}.")
+from samehand.errors import NotApplicable
 
 
 def count_rivals(users: Ints) -> int:

@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 from numba import njit
 
-from samehand.algorithms.classic.checks import within
 from samehand.algorithms.classic.distances import as_columns, squared_distances
 from samehand.core.arrays import Floats, Ints, Rng
+from samehand.errors import within
 from samehand.plugins.classifier import Classifier
 
 ABSOLUTE, SQUARED, BEYOND_ONE = range(3)

@@ -15,9 +15,9 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from samehand.algorithms.classic.checks import count_rivals, within
+from samehand.algorithms.classic.checks import count_rivals
 from samehand.core.arrays import Floats, Ints, Rng, Rows
-from samehand.errors import InputError, unknown
+from samehand.errors import InputError, unknown, within
 from samehand.plugins.classifier import Classifier
 
 # In order of preference. Only estimators of one class or of a density have `score_samples`.
@@ -30,7 +30,7 @@ WORDS = {"true": True, "false": False, "none": None}
 class Estimator(Classifier):
     """A scikit-learn classifier over all users, or a one-class or density estimator for each."""
 
-    path: str = "sklearn.linear_model.LogisticRegression"
+    path: str = ""
     settings: tuple[tuple[str, str], ...] = ()
 
     @classmethod
@@ -64,8 +64,6 @@ class Estimator(Classifier):
             raise InputError(f"Cannot import the estimator '{self.path}': {error}.") from None
         if not (inspect.isclass(kind) and hasattr(kind, "fit")):
             raise InputError(f"'{self.path}' is not a class with a fit method.")
-        if any(len(setting) != 2 for setting in self.settings):
-            raise InputError(f"Write an estimator's settings as {self.path}:NAME=VALUE.")
         known = inspect.signature(kind).parameters
         open_ended = any(p.kind is p.VAR_KEYWORD for p in known.values())
         for name, _ in self.settings:
@@ -85,6 +83,9 @@ class Estimator(Classifier):
         if hasattr(self.template, "score_samples"):
             return _one_per_user(self.template, x, users, rng)
         people = count_rivals(users)
+        # With three people, an SVM's three pairs would pass for them.
+        if "ovo" in map(str, _parameters(self.template, "decision_function_shape").values()):
+            raise InputError("decision_function_shape=ovo does not give one column per user.")
         fitted = _seeded(self.template, rng)
         fitted.fit(x, users)
         return AllUsers(fitted, _method(fitted, CLASSIFIER_METHODS), people)
@@ -136,8 +137,7 @@ class AllUsers:
             return np.asarray(answers.reshape(-1, 1) == claims, np.float64)
         if answers.ndim == 1:  # two classes share one decision value
             answers = np.column_stack([-answers, answers])
-        pairwise = getattr(self.fitted, "decision_function_shape", "") == "ovo"
-        if answers.shape[1] != self.people or (pairwise and self.method == "decision_function"):
+        if answers.shape[1] != self.people:
             raise InputError(f"The estimator's {self.method} does not give one column per user.")
         return answers[:, claims]
 
@@ -160,13 +160,19 @@ def _method(estimator: Any, names: tuple[str, ...]) -> str:
     return next(name for name in names if hasattr(estimator, name))
 
 
+def _parameters(estimator: Any, name: str) -> dict[str, Any]:
+    """Those of that name, at any depth."""
+    every = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return {key: every[key] for key in sorted(every) if key.rpartition("__")[2] == name}
+
+
 def _seeded(template: Any, rng: Rng) -> Any:
-    """A fresh copy in which every random_state that was left open, at any depth, is set."""
+    """A fresh copy in which every random_state that was left open is set."""
     from sklearn.base import clone
 
     copy = clone(template, safe=False)
-    for name, value in sorted(copy.get_params().items()) if hasattr(copy, "get_params") else ():
-        if name.rpartition("__")[2] == "random_state" and value is None:
+    for name, value in _parameters(copy, "random_state").items():
+        if value is None:
             copy.set_params(**{name: int(rng.integers(2**31))})
     return copy
 

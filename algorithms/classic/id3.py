@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from samehand.algorithms.classic.checks import count_rivals, within
+from samehand.algorithms.classic.checks import count_rivals
 from samehand.core.arrays import Floats, Ints, Rng
+from samehand.errors import within
 from samehand.plugins.classifier import Classifier
 
 LEAF = -1
@@ -27,15 +28,15 @@ class Id3(Classifier):
     def train(self, x: Floats, users: Ints, rng: Rng) -> "Trees":
         people = count_rivals(users)
         cuts = np.column_stack([_cuts(column, self.bins) for column in x.T])
-        codes, sizes = _binned(x, cuts), np.arange(len(x) + 1)
-        n_log_n = sizes * np.log(np.maximum(sizes, 1), dtype=np.float64)
+        codes, sizes = _binned(x, cuts), np.arange(len(x) + 1.0)
+        n_log_n = sizes * np.log(np.maximum(sizes, 1))
         nodes: list[tuple[int, int, float]] = []
         roots = []
         for user in range(people):
             roots.append(len(nodes))
             mine = users == user
             # Breadth first, so that a node's children lie side by side.
-            waiting = deque([(sizes[:-1], float(mine.mean()))])
+            waiting = deque([(np.arange(len(x)), float(mine.mean()))])
             while waiting:
                 rows, prior = waiting.popleft()
                 own = np.count_nonzero(mine[rows])

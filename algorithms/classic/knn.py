@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from samehand.algorithms.classic.checks import count_rivals, within
+from samehand.algorithms.classic.checks import count_rivals
 from samehand.algorithms.classic.distances import as_columns, squared_distances
 from samehand.core.arrays import Floats, Ints, Rng, Rows
-from samehand.errors import NotApplicable
+from samehand.errors import NotApplicable, within
 from samehand.plugins.classifier import Classifier
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from samehand.algorithms.classic.checks import within
 from samehand.algorithms.classic.distances import as_columns, fill_distances, squared_distances
 from samehand.core.arrays import Floats, Ints, Rng, Rows
+from samehand.errors import within
 from samehand.plugins.classifier import Classifier
 
 FINAL_RATE = 0.1

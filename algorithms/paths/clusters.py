@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.vq import kmeans
 
-from samehand.algorithms.classic.checks import within
 from samehand.core.arrays import Floats, Ints, Rng, Rows
+from samehand.errors import within
 from samehand.plugins.classifier import Classifier
 
 BLOCK_DISTANCES = 2**22

@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from samehand.algorithms.classic.checks import within
 from samehand.algorithms.paths.patterns import Keys, Mined, PathAlgorithm, find, key_of, runs
 from samehand.core.arrays import Floats, Ints, Rng, Rows
+from samehand.errors import within
 
 GENES = 3
 

@@ -6,7 +6,6 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from samehand.algorithms.classic.checks import within
 from samehand.algorithms.paths.patterns import (
     Mined,
     PathAlgorithm,
@@ -17,6 +16,7 @@ from samehand.algorithms.paths.patterns import (
 )
 from samehand.core.arrays import Floats, Ints, Rng, Rows
 from samehand.core.samples import Enrolment, Samples
+from samehand.errors import within
 
 BLOCK_SCORES = 2**21
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from samehand.algorithms.classic.checks import within
 from samehand.algorithms.paths.patterns import LONGEST, Mined, PathAlgorithm, occurrences
 from samehand.core.arrays import Ints, Rng, Rows
+from samehand.errors import within
 
 RUN, SIBLINGS = ("user", "head", "key"), ("user", "head")
 # A view time against the person's mean; 1 where it is not known.

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from samehand.algorithms.classic.checks import within
 from samehand.algorithms.paths.clusters import KMeans, Prototypes, blocks, squared_distances
 from samehand.core.arrays import Floats, Ints, Rng, Rows
 from samehand.core.samples import HELD_OUT_SHARE, latest
+from samehand.errors import within
 
 EPOCHS = 5
 TUNING_PEOPLE, TUNING_SAMPLES = 20, 2000
