@@ -22,7 +22,7 @@ class Cutting:
     A `window` holds `events` consecutive events, and a session's remainder joins its last window.
     With `slide`, each person's last session gives only full windows, that many events apart.
     A `click` holds one click, the stroke before it and the first move after it.
-    `resample` puts all moves on one clock with that many milliseconds between ticks.
+    `resample` puts all events on one clock with that many milliseconds between ticks.
     `keep=steps` leaves nothing but |dx| and |dy| from each event to the next.
     """
 
@@ -95,14 +95,14 @@ def _clicks(events: Ints) -> list[Ints]:
 
 
 def _on_one_clock(pointer: pl.DataFrame, period: int) -> pl.DataFrame:
-    """One move for each tick that had any, at the position interpolated for that tick."""
+    """Every event at the tick before it, and one move a tick, at its interpolated position."""
     time, tick = pl.col("time"), (pl.col("time") // period) * period
-    late = ((time - tick) / time.diff().over("sample")).fill_null(0).fill_nan(0).clip(0, 1)
-    place = pl.col("x", "y") - late * pl.col("x", "y").diff().fill_null(0)
-    moves = pointer.filter(event="move").with_columns(place.round().cast(pl.Float32), time=tick)
-    ticks = moves.unique(["sample", "time"], keep="first", maintain_order=True)
-    others = pointer.filter(pl.col("event") != "move")
-    return pl.concat([ticks, others]).sort("sample", "time", maintain_order=True)
+    move, place = pl.col("event") == "move", pl.col("x", "y")
+    late = ((time - tick) / time.diff().over("sample")).fill_null(0).fill_nan(0).clip(0, 1) * move
+    ticked = pointer.with_columns(
+        (place - late * place.diff().fill_null(0)).round().cast(pl.Float32), time=tick
+    )
+    return ticked.filter(~move | pl.struct("sample", "time", "event").is_first_distinct())
 
 
 def _steps_alone(pointer: pl.DataFrame) -> pl.DataFrame:

@@ -61,7 +61,7 @@ def _last_sessions(corpus: Corpus, people: Ints) -> Ints:
     own = corpus.by_person.take(people[corpus.by_person.sizes[people] > 0])
     sessions = corpus.sessions[own.values]
     first, last = sessions[own.offsets[:-1]][own.group], sessions[own.offsets[1:] - 1][own.group]
-    return own.values[(sessions == last) & (last != first)]
+    return np.asarray(own.values[(sessions == last) & (last != first)])
 
 
 @dataclass(frozen=True)

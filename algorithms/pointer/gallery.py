@@ -1,0 +1,106 @@
+"""One direction per person among shape vectors, and scores against the nearest rivals."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve
+
+from samehand.algorithms.evidence.people import evenly
+from samehand.algorithms.pointer.shapes import Shapes, person_means
+from samehand.core.arrays import Floats, Ints
+
+MOST_RIVALS = 400
+MOST_CHUNKS = 8000
+RIDGE = 0.8
+DRIFT = 0.15  # between sittings a person drifts along the lines on which people differ
+SPREAD_POWER = 0.75
+SHARPNESS = 3.0
+RIVAL_WEIGHT = 2 / 3
+
+
+def cut(codes: Ints, size: float) -> list[Ints]:
+    """Chunks of about `size` codes."""
+    return np.array_split(codes, max(round(len(codes) / size), 1)) if len(codes) else []
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    shapes: Shapes
+    chunk_size: float
+    directions: Floats  # NaN for a person with no pointer events
+    rivals: Ints
+
+    @classmethod
+    def fit(cls, chunks: Sequence[Sequence[Ints]], chunk_size: float) -> "Gallery":
+        """From each person's chunks. Past MOST_RIVALS, people are enrolled but not learnt from."""
+        present = np.flatnonzero([len(own) for own in chunks])
+        rivals = present[evenly(len(present), MOST_RIVALS)]
+        kept = [evenly(len(chunks[rival]), MOST_CHUNKS // len(rivals)) for rival in rivals]
+        people = np.repeat(rivals, [len(own) for own in kept])
+        learnt = [chunks[rival][at] for rival, own in zip(rivals, kept, strict=True) for at in own]
+        shapes, vectors = Shapes.fit(learnt, people)
+        means, position = person_means(vectors, people)
+        profiles = np.full((len(chunks), vectors.shape[1]), np.nan, np.float32)
+        if len(rivals) == 1:
+            profiles[rivals] = 0
+            return cls(shapes, chunk_size, profiles, rivals)
+        profiles[rivals] = means
+        for person in np.setdiff1d(present, rivals):
+            profiles[person] = shapes.of(chunks[person]).mean(axis=0)
+
+        scatter = np.vstack(
+            [(vectors - means[position]) / len(vectors) ** 0.5, means * (DRIFT / len(means)) ** 0.5]
+        )
+        directions = _discounted(
+            profiles[present], scatter, RIDGE * vectors.shape[1] / len(vectors)
+        )
+        directions /= np.sqrt((directions * profiles[present]).sum(axis=1, keepdims=True)) + 1e-12
+        some = evenly(len(vectors), 2000)
+        strangers = people[some, None] != present
+        squares = (_unit(vectors[some]) @ directions.T) ** 2
+        spread = np.sqrt(squares.mean(axis=0, where=strangers)) + 1e-12
+        spread = spread**SPREAD_POWER * spread.mean() ** (1 - SPREAD_POWER)
+        profiles[present] = directions / spread[:, None]
+        return cls(shapes, chunk_size, profiles, rivals)
+
+    def vectors(self, probes: Iterable[Ints]) -> Floats:
+        """NaN for a probe with no codes."""
+        nothing = np.full(self.directions.shape[1], np.nan)
+        parts = (cut(codes, self.chunk_size) for codes in probes)
+        rows = [self.shapes.of(chunks).mean(axis=0) if chunks else nothing for chunks in parts]
+        return np.reshape(rows, (-1, len(nothing))).astype(float)
+
+    def margins(self, vectors: Floats, claims: Ints, absent: Ints | None = None) -> Floats:
+        """Each claim's likeness, less a soft maximum over its rivals and one average stranger.
+
+        `absent` names one person per probe who does not count as a rival.
+        """
+        if len(self.rivals) == 1:  # with nobody to compare with, only the distance is left
+            distance = np.log(np.mean(vectors**2, axis=1, keepdims=True) + 1e-12)
+            return np.asarray(self.directions[claims, 0] - distance)
+        units = _unit(vectors)
+        likeness, others = units @ self.directions[claims].T, units @ self.directions[self.rivals].T
+        pull = np.exp((SHARPNESS * others).clip(-50, 600))
+        if absent is not None:
+            pull[absent[:, None] == self.rivals] = 0
+        # Sums from both ends leave each rival out without subtracting a term that dwarfs the rest.
+        earlier = np.pad(pull.cumsum(axis=1), ((0, 0), (1, 0)))
+        later = np.pad(pull[:, ::-1].cumsum(axis=1)[:, ::-1], ((0, 0), (0, 1)))
+        low, high = (np.searchsorted(self.rivals, claims, side) for side in ("left", "right"))
+        rest = np.log(1 + earlier[:, low] + later[:, high]) / SHARPNESS
+        return np.asarray(likeness - RIVAL_WEIGHT * rest)
+
+
+def _discounted(profiles: Floats, scatter: Floats, ridge: float) -> Floats:
+    """profiles @ inverse(scatter.T @ scatter + ridge), up to a factor, by the smaller system."""
+    wide = scatter.shape[0] < scatter.shape[1]
+    gram = scatter @ scatter.T if wide else scatter.T @ scatter
+    gram[np.diag_indices(len(gram))] += ridge
+    if wide:
+        return np.asarray(profiles - solve(gram, scatter @ profiles.T, assume_a="pos").T @ scatter)
+    return np.asarray(solve(gram, profiles.T, assume_a="pos").T)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12))
