@@ -29,7 +29,7 @@ class MetaAnn(Voter):
 
     hidden: int = 2
     steps: int = 20_000
-    rate: float = 0.5
+    rate: float = 0.03
 
     def __post_init__(self) -> None:
         if min(self.hidden, self.steps, self.rate) <= 0:

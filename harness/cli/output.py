@@ -55,3 +55,15 @@ def show_results(frame: pl.DataFrame, format: str, results: str | None) -> int:
     show(frame, format, [] if flat else tables_with_details(frame, Store(results)))
     statuses = set(frame["status"])
     return 1 if "failed" in statuses else 2 if "refused" in statuses else 0
+
+
+def show_plain(frame: pl.DataFrame, format: str, title: str) -> None:
+    """Prints a frame whose columns are not metrics."""
+    from samehand.reports.tables import Cell, Table
+
+    def text(value: object) -> str:
+        return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+
+    rows = [[Cell(text(value)) for value in row] for row in frame.iter_rows()]
+    labels = max(i + 1 for i, kind in enumerate(frame.dtypes) if not kind.is_numeric())
+    show(frame, format, [Table(title, frame.columns, rows, labels=labels)])

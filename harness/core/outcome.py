@@ -29,7 +29,7 @@ class Outcome:
     score: Floats = _empty(np.float64)  # NaN abstains
     claim: Ints = _empty(np.int32)
     owner: Ints = _empty(np.int32)  # who made the probe
-    probe: Ints = _empty(np.int32)  # the probe's first sample
+    probe: Ints = _empty(np.int32)  # the probe's last sample
     grade: Ints = _empty(np.int8)
     level: Ints = _empty(np.int8)  # the number of thresholds reached, or UNDECIDED
 

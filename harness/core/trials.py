@@ -19,7 +19,7 @@ EVERYONE = -1
 class Trials:
     """Probes, each a group of samples, set against one claimed person or against EVERYONE enrolled.
 
-    The truth of a trial is the grade that the corpus lists for its first sample, or else whether
+    The truth of a trial is the grade that the corpus lists for its last sample, or else whether
     that sample's maker is the claimed person. `tags` are values per probe, passed on to metrics.
     """
 
@@ -46,8 +46,8 @@ class Trials:
         return Trials(self.probes.take(which), self.claims[which], tags)
 
     @property
-    def first_samples(self) -> Ints:
-        return self.probes.values[self.probes.offsets[:-1]]
+    def last_samples(self) -> Ints:
+        return self.probes.values[self.probes.offsets[1:] - 1]
 
 
 @dataclass(frozen=True, eq=False)

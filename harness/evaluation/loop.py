@@ -61,7 +61,7 @@ def enrol(corpus: Corpus, fold: Fold, seed: int) -> tuple[Enrolment, Ints]:
         enrolment = replace(enrolment, background=background)
     if trials := fold.graded:
         probes, claims = Samples(corpus.recordings, trials.probes), trials.claims
-        grades = corpus.grades(trials.first_samples, claims)
+        grades = corpus.grades(trials.last_samples, claims)
         graded = Graded(probes, _profiles(gallery, claims), grades, corpus.levels)
         enrolment = replace(enrolment, graded=graded)
     return enrolment, gallery
@@ -113,7 +113,7 @@ def _test(
                 counts += np.bincount(cells, minlength=counts.size).reshape(counts.shape)
             parts.append(tried.thinned(thinning, corpus.levels))
         if fold.ranks and block.claims[0] == EVERYONE:
-            ranked = _ranks(corpus.users[block.first_samples], gallery, scores, nothing)
+            ranked = _ranks(corpus.users[block.last_samples], gallery, scores, nothing)
             parts.append(replace(ranked, trials=0, abstained=0) if fold.rates else ranked)
     return replace(Outcome.join(parts), counts=counts)
 
@@ -148,7 +148,7 @@ def _trials(
     row, column = np.nonzero((wanted == EVERYONE) | (wanted == claimed))
     score, probe, claim = (
         scores[row, column].astype(float),
-        block.first_samples[row],
+        block.last_samples[row],
         claimed[column],
     )
     level = np.full(len(score), 0 if len(limits) else UNDECIDED, np.int8)

@@ -18,7 +18,7 @@ from samehand.evaluation.store import Record
 from samehand.evaluation.tasks import Task
 from samehand.metrics.paired import beaten
 from samehand.metrics.summary import Summary
-from samehand.plugins import registry
+from samehand.plugins import registry, specs
 from samehand.plugins.interfaces import Protocol
 from samehand.plugins.source import digest, is_installed, package_digest
 from samehand.plugins.systems import System
@@ -46,9 +46,11 @@ TRAILING: dict[str, Any] = {
     "description": pl.String,
     "data": pl.String,
     "fingerprint": pl.String,
+    "split": pl.String,
     "seed": pl.Int64,
     "far_target": pl.Float64,
     "significance": pl.Float64,
+    "reference": pl.String,
     "metrics": pl.String,
     "details": pl.String,
     "published": pl.String,
@@ -63,7 +65,7 @@ SAME_TRIALS = (
     "task",
     "data",
     "fingerprint",
-    "protocol",
+    "split",
     "synthetic",
     "seed",
     "far_target",
@@ -98,10 +100,12 @@ def identity(task: Task, system: System, seed: int) -> dict[str, Any]:
         "order": task.order,
         "description": task.description,
         "data": task.data.label,
+        "split": _split(task),
         "seed": seed,
         "far_target": task.far,
         "significance": task.significance,
-        "metrics": " ".join(task.metrics),
+        "reference": task.reference,
+        "metrics": " ".join(task.shown),
         "details": " ".join(task.details),
         "published": json.dumps(task.published) if task.published else None,
         "command": shlex.join(command),
@@ -110,7 +114,7 @@ def identity(task: Task, system: System, seed: int) -> dict[str, Any]:
 
 def name_of(row: dict[str, Any]) -> str:
     """A newer result of the same system on the same trials replaces the older."""
-    return digest(row["system"], *(row[column] for column in SAME_TRIALS))
+    return digest(row["system"], row["protocol"], *(row[column] for column in SAME_TRIALS))
 
 
 def protocol_name(task: Task, resolved: Protocol) -> str:
@@ -162,16 +166,29 @@ def to_frame(results: Sequence[Result]) -> pl.DataFrame:
         if row["status"] == "ok":
             groups.setdefault(tuple(row[column] for column in SAME_TRIALS), []).append(index)
     for members in groups.values():
-        ranking = shown_metrics([rows[index] for index in members])[:1]
-        if ranking and len(members) > 1:
-            summaries = [_summary(results[index]) for index in members]
-            for index, p in zip(members, beaten(summaries, ranking[0]), strict=True):
-                significant = p is not None and p < rows[index]["significance"]
-                rows[index] |= {"p_beaten": p, "beaten": significant}
+        for index, p in zip(members, _tests([results[index] for index in members]), strict=True):
+            significant = p is not None and p < rows[index]["significance"]
+            rows[index] |= {"p_beaten": p, "beaten": significant}
     metrics = {name: pl.Float64 for row in rows for name in row if name not in LEADING | TRAILING}
     return pl.from_dicts(rows, schema=LEADING | metrics | TRAILING)
 
 
-def _summary(result: Result) -> Summary:
-    row = result.row
-    return Summary(row, row["resampled"], [], dict(result.replicates))
+def _split(task: Task) -> str:
+    """The protocol, without the parameters that leave its trials as they are."""
+    spec, ignored = specs.parse(task.protocol_spec), task.protocol.same_trials_across
+    return str(
+        specs.Spec(spec.name, {k: v for k, v in spec.parameters.items() if k not in ignored})
+    )
+
+
+def _tests(results: list[Result]) -> list[float | None]:
+    """Each system's p-value of being worse than the task's reference, or else than the best."""
+    rows = [result.row for result in results]
+    summaries = [Summary(r.row, r.row["resampled"], [], dict(r.replicates)) for r in results]
+    ranking, reference = shown_metrics(rows)[:1], rows[0]["reference"]
+    chosen = [s for s, row in zip(summaries, rows, strict=True) if row["system"] == reference]
+    if not ranking or len(rows) < 2 or (reference and not chosen):
+        return [None] * len(rows)
+    if chosen:
+        return [beaten([each, chosen[0]], ranking[0])[0] for each in summaries]
+    return beaten(summaries, ranking[0])

@@ -27,6 +27,7 @@ _TASK_KEYS: dict[str, Any] = {
     "details": list,
     "far": float | int,
     "significance": float,
+    "reference": str,
     "published": list,
     "limits": dict,
     "tolerances": dict,
@@ -50,6 +51,7 @@ class Task:
     details: tuple[str, ...] = ()
     far: float | None = None
     significance: float = 0.05
+    reference: str | None = None  # the system that others are tested against, instead of the best
     published: list[dict[str, Any]] = field(default_factory=list)
     limits: dict[str, Any] = field(default_factory=dict)
     tolerances: dict[str, Any] = field(default_factory=dict)
@@ -63,10 +65,14 @@ class Task:
         return shared | (own if isinstance(own, dict) else {})
 
     @property
+    def shown(self) -> tuple[str, ...]:
+        return self.metrics or self.protocol.metrics
+
+    @property
     def measured(self) -> tuple[str, ...]:
         """The metrics that it shows or gates."""
         gated = [name for system in self.systems for name in self.limits_of(system.label)]
-        return tuple(dict.fromkeys([*self.metrics, *gated, *self.tolerances]))
+        return tuple(dict.fromkeys([*self.shown, *gated, *self.tolerances]))
 
     def __post_init__(self) -> None:
         for name in self.measured:
@@ -136,9 +142,9 @@ def load_suite(
             continue
         every = [s for system in entry["systems"] for s in _systems(system, path.parent)]
         labelled = {system.label for system in every}
-        for label, bound in entry.get("limits", {}).items():
-            if isinstance(bound, dict) and label not in labelled:
-                raise unknown("system under `limits`", label, labelled)
+        limited = [key for key, bound in entry.get("limits", {}).items() if isinstance(bound, dict)]
+        for label in {*limited, entry.get("reference")} - labelled - {None}:
+            raise unknown(f"system in the task {entry['name']}", label, labelled)
         known |= {name for system in every for name in _names(system)}
         if chosen := [s for s in every if not labels or _names(s) & set(labels)]:
             found += _tasks({**entry, "order": order}, chosen, path, data_dir)
@@ -155,8 +161,8 @@ def _tasks(
         grids = value if isinstance(value, list) else [value]
         return [str(point) for grid in grids for point in specs.expand(str(grid))]
 
-    plain = ("order", "description", "far", "significance", "published", "limits", "tolerances")
-    settings = {key: entry[key] for key in plain if key in entry}
+    apart = ("name", "data", "protocol", "columns", "systems")
+    settings = {key: value for key, value in entry.items() if key not in apart}
     settings |= {key: tuple(map(str, entry.get(key, ()))) for key in ("metrics", "details")}
     columns, found = tuple(map(str, entry.get("columns", ()))), []
     for data_text, protocol_text in product(each("data"), each("protocol")):

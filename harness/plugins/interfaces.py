@@ -115,6 +115,10 @@ class Dataset(Plugin):
 @dataclass(frozen=True)
 class Protocol(Plugin):
     kind = "protocol"
+    # Parameters that leave the test trials as they are, so rows that differ in them are paired.
+    same_trials_across: ClassVar[tuple[str, ...]] = ()
+    # The table's columns where the task names none; the first ranks.
+    metrics: ClassVar[tuple[str, ...]] = ()
 
     def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
         raise NotImplementedError

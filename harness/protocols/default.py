@@ -6,7 +6,6 @@ import numpy as np
 
 from samehand.core.arrays import Ints, Rng
 from samehand.core.corpus import NOBODY, Corpus
-from samehand.core.samples import HELD_OUT_SHARE
 from samehand.core.trials import Fold, Trials
 from samehand.errors import InputError, NotApplicable
 from samehand.plugins import registry
@@ -35,35 +34,14 @@ class Sessions(_Evidence):
     """Earlier sessions enrol, later ones test; impostors are strangers to the profile."""
 
     def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
-        people = np.flatnonzero(corpus.by_person.sizes >= 2)
-        if len(people) < 2:
-            raise NotApplicable(
-                "a comparison needs two people with two samples each; "
-                f"{len(people)} of the {len(corpus.people)} here have that many"
-            )
-        samples = corpus.by_person.take(people).values
+        samples = splits.comparable(corpus)
         earlier, later = splits.earlier_and_later(corpus, samples, TEST_SHARE)
         earlier = self._limited(corpus, earlier)
         probes = splits.runs(corpus, later, self.probe)
         if not len(probes):
             raise NotApplicable(f"no test session has {self.probe} samples to pool")
-        dev_enrol, dev_samples = splits.earlier_and_later(corpus, earlier, HELD_OUT_SHARE)
-        dev_probes = splits.runs(corpus, dev_samples, self.probe, step=1)
-
-        def half(name: str, enrolled: Ints, strangers: Ints) -> Fold:
-            dev_trials = splits.verification(corpus, dev_probes, enrolled, strangers)
-            dev = Fold("dev", splits.of_people(corpus, dev_enrol, enrolled), dev_trials)
-            return Fold(
-                name,
-                splits.of_people(corpus, earlier, enrolled),
-                splits.verification(corpus, probes, enrolled, strangers),
-                dev if len(dev_trials) else None,
-                ranks=False,
-            )
-
-        odd, even = people[0::2], people[1::2]
         gallery = Fold("gallery", earlier, Trials.of(probes), rates=False)
-        return [gallery, half("first half", odd, even), half("second half", even, odd)]
+        return [gallery, *splits.two_halves(corpus, earlier, probes, self.probe)]
 
     def caveats(self, corpus: Corpus) -> list[str]:
         sizes, found = corpus.by_person.sizes, []

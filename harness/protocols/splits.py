@@ -6,10 +6,22 @@ from samehand.core.arrays import Ints, Rows
 from samehand.core.corpus import Corpus
 from samehand.core.samples import HELD_OUT_SHARE, latest
 from samehand.core.trials import Fold, Trials
+from samehand.errors import NotApplicable
 
 MAX_IMPOSTOR_TRIALS = 10_000_000
 MIN_IMPOSTOR_PROBES = 500
 NAMES_SHOWN = 20
+
+
+def comparable(corpus: Corpus) -> Ints:
+    """The samples of everyone who has at least two, sorted by person and time."""
+    people = np.flatnonzero(corpus.by_person.sizes >= 2)
+    if len(people) < 2:
+        raise NotApplicable(
+            "a comparison needs two people with two samples each; "
+            f"{len(people)} of the {len(corpus.people)} here have that many"
+        )
+    return corpus.by_person.take(people).values
 
 
 def earlier_and_later(corpus: Corpus, samples: Ints, share: float) -> tuple[Ints, Ints]:
@@ -41,10 +53,33 @@ def runs(corpus: Corpus, samples: Ints, size: int, step: int | None = None) -> R
 def verification(corpus: Corpus, probes: Rows, enrolled: Ints, impostors: Ints) -> Trials:
     """The enrolled people's probes against their own profiles, the impostors' against all."""
     trials = Trials.of(probes)
-    owners = corpus.users[trials.first_samples]
+    owners = corpus.users[trials.last_samples]
     own, others = np.isin(owners, enrolled), np.flatnonzero(np.isin(owners, impostors))
     genuine = Trials.of(probes.take(np.flatnonzero(own)), owners[own])
     return genuine + trials.take(_at_most(others, len(enrolled)))
+
+
+def halves(corpus: Corpus, samples: Ints) -> list[tuple[Ints, Ints]]:
+    """The people dealt into two halves, which in turn are the enrolled and the strangers."""
+    people = np.unique(corpus.users[samples])
+    return [(people[0::2], people[1::2]), (people[1::2], people[0::2])]
+
+
+def two_halves(corpus: Corpus, enrol: Ints, probes: Rows, pooled: int = 1) -> list[Fold]:
+    """A fold for each half, whose dev trials come from the enrolment and pool so many samples."""
+    dev_enrol, dev_samples = earlier_and_later(corpus, enrol, HELD_OUT_SHARE)
+    dev_probes, folds = runs(corpus, dev_samples, pooled, step=1), []
+    for index, (enrolled, strangers) in enumerate(halves(corpus, enrol)):
+        dev_trials = verification(corpus, dev_probes, enrolled, strangers)
+        dev = Fold("dev", of_people(corpus, dev_enrol, enrolled), dev_trials)
+        trials, own = (
+            verification(corpus, probes, enrolled, strangers),
+            of_people(corpus, enrol, enrolled),
+        )
+        folds.append(
+            Fold(f"half {index + 1}", own, trials, dev if dev_trials else None, ranks=False)
+        )
+    return folds
 
 
 def held_out(corpus: Corpus, enrol: Ints, share: float = HELD_OUT_SHARE) -> Fold | None:

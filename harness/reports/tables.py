@@ -1,6 +1,7 @@
 """Arranges rows of results into tables, whatever format they will be written in."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,16 +14,10 @@ from samehand.metrics.summary import metric
 Row = dict[str, Any]
 BEATEN = "*"
 _HEADINGS = {
-    "far": "FAR",
-    "frr": "FRR",
-    "eer": "EER",
-    "user_eer": "user EER",
-    "auc": "AUC",
-    "hter": "HTER",
-    "rank1": "rank 1",
     "cllr": "Cllr",
     "min_cllr": "min Cllr",
     "d_prime": "d'",
+    "time_to_alarm": "seconds to alarm",
 }
 _PLAIN_NUMBERS = ("auc", "gini")
 
@@ -45,8 +40,11 @@ class Table:
 
 
 def heading(name: str) -> str:
-    at_far = name.replace("frr_at_far_", "FRR at FAR ")
-    return _HEADINGS.get(name, at_far.replace("_", " ")) + " %" * is_percentage(name)
+    if at := re.fullmatch(r"(\w+)_at_(\w+?)_([\d.e-]+)", name):
+        return f"{at[1].upper()} % at {at[2].upper()} {100 * float(at[3]):g}%"
+    spaced = re.sub(r"^rank(?=\d)", "rank ", name).replace("_", " ")
+    capitals = re.sub(r"\b(far|frr|eer|auc|hter|fnir|fpir|fvc)\b", lambda m: m[0].upper(), spaced)
+    return _HEADINGS.get(name, capitals) + " %" * is_percentage(name)
 
 
 def is_percentage(name: str) -> bool:
@@ -57,7 +55,7 @@ def number(name: str, value: float | None) -> str:
     if value is None:
         return "-"
     if not is_percentage(name):
-        return f"{value:.3f}"
+        return f"{value:.{3 if abs(value) < 10 else 1}f}"
     # A rate that is not exactly 0 or 100 is never rounded to look like it.
     percent = 100 * value
     if 0 < min(percent, 100 - percent) < 0.005:
@@ -67,10 +65,11 @@ def number(name: str, value: float | None) -> str:
 
 def metric_cell(row: Row, name: str, strong: bool = False) -> Cell:
     low, high = row.get(f"{name}_low"), row.get(f"{name}_high")
-    interval = f"{number(name, low)}–{number(name, high)}" if low is not None else ""
-    return Cell(
-        number(name, row.get(name)), interval.replace("0.", ".", 2 * (name == "auc")), strong
-    )
+    if low is None:
+        return Cell(number(name, row.get(name)), strong=strong)
+    bounds = [number(name, bound) for bound in (low, high)]
+    shortened = [bound.removeprefix("0") for bound in bounds] if name == "auc" else bounds
+    return Cell(number(name, row[name]), (" to " if low < 0 else "–").join(shortened), strong)
 
 
 def groups(rows: Iterable[Row], *columns: str) -> list[list[Row]]:
@@ -140,7 +139,10 @@ def _notes(rows: Sequence[Row], metrics: list[str]) -> list[str]:
         notes.append(f"{counted} people. " * bool(people) + f"95% intervals resample {units}.")
     if any(row.get("beaten") for row in rows):
         ranking, level = heading(metrics[0]).removesuffix(" %"), rows[0]["significance"]
-        notes.append(f"{BEATEN} Worse than the best in {ranking} (paired, corrected, p < {level}).")
+        rival, how = rows[0]["reference"] or "the best", "un" * bool(rows[0]["reference"])
+        notes.append(
+            f"{BEATEN} Worse than {rival} in {ranking} (paired, {how}corrected, p < {level})."
+        )
     notes += [note for row in rows for note in (row.get("notes") or "").splitlines()]
     silent = [row for row in rows if row.get("abstained") and "abstained" not in metrics]
     if shares := {row["system"]: number("abstained", row["abstained"]) for row in silent}:

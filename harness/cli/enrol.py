@@ -1,0 +1,26 @@
+"""Add people to a folder of profiles, or remove them, and set its threshold for a chosen FAR."""
+
+from argparse import ArgumentParser, Namespace
+
+import samehand
+from samehand.cli import options
+from samehand.cli.output import show_plain
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("profiles", metavar="PROFILES", help="the folder of profiles, made if it is new")
+    add("data", nargs="?", metavar="DATA", help="recordings of the people to add")
+    add("--system", metavar="S", help="default for a new folder: recommended")
+    add("--far", type=float, metavar="F", help="default for a new folder: 0.01")
+    add("--probe", type=int, metavar="N", help="samples per decision; default for a new folder: 1")
+    add("--seed", type=int, metavar="N", help="default for a new folder: 0")
+    add("--remove", action="append", metavar="PERSON", help="erase this person's data")
+    options.add(parser, "column", "data_dir", "format")
+
+
+def main(arguments: Namespace) -> int:
+    names = "profiles", "data", "system", "far", "probe", "seed", "remove", "column", "data_dir"
+    people = samehand.enrol(**options.keywords(arguments, *names))
+    show_plain(people, arguments.format, f"Enrolled in {arguments.profiles}")
+    return 0

@@ -1,0 +1,1 @@
+"""A working verifier: profiles of enrolled people, and decisions on new recordings."""

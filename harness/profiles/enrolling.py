@@ -1,0 +1,118 @@
+"""`enrol`: makes profiles, and adds or removes people."""
+
+import logging
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from filelock import FileLock
+
+from samehand.core.arrays import Ints
+from samehand.core.corpus import Corpus
+from samehand.errors import InputError, NotApplicable, unknown
+from samehand.evaluation.sources import Folder
+from samehand.evaluation.verbs import Names, as_list
+from samehand.profiles import folder
+from samehand.profiles.inputs import Settings, recordings
+from samehand.profiles.thresholds import thresholds
+
+log = logging.getLogger("samehand")
+
+
+def enrol(
+    profiles: str | Path,
+    data: Any = None,
+    system: Any = None,
+    *,
+    far: float | None = None,
+    probe: int | None = None,
+    remove: Names = None,
+    column: Any = None,
+    data_dir: Folder = None,
+    seed: int | None = None,
+) -> pl.DataFrame:
+    """Adds the data's people and samples to a profile folder, and returns who is enrolled.
+
+    What is not given stays as the folder has it. A new one has the system `recommended`, a FAR of
+    0.01, and one sample per decision (`probe`).
+    """
+    path = Path(profiles)
+    added = None if data is None else recordings(data, column, data_dir, seed or 0)
+    if added is None:
+        folder.read(path)
+    path.mkdir(0o700, parents=True, exist_ok=True)
+    with FileLock(path / ".lock"):
+        stored, corpus = folder.read(path) if folder.exists(path) else ({}, None)
+        given = {"far": far, "probe": probe, "seed": seed}
+        changed = {name: value for name, value in given.items() if value is not None}
+        settings = Settings.of(stored | changed).naming(system)
+        if corpus and remove:
+            corpus = _without(corpus, as_list(remove))
+            if not added:  # erasing someone must not depend on the system still fitting
+                folder.write(path, asdict(settings), corpus)
+        if added:
+            corpus = _joined(corpus, added.take(np.sort(added.by_person.values)))
+        assert corpus
+        found: dict[str, Any] = {}
+        try:
+            algorithm = settings.algorithm(system)
+            limits = thresholds(corpus, algorithm, settings.far, settings.probe, settings.seed)
+            found = {"thresholds": asdict(limits), "code": settings.code(algorithm)}
+            log.info(
+                f"At this threshold, {limits.frr:.1%} of held-out genuine trials are rejected."
+            )
+            if limits.caveat:
+                log.warning(limits.caveat)
+        except InputError as error:
+            too_early = isinstance(error, NotApplicable) and len(corpus.people) < 2
+            if not too_early and (added or not remove):
+                raise
+            log.warning(f"Stored, but with no threshold yet: {error}")
+        folder.write(path, asdict(settings) | found, corpus)
+    counts = pl.col("session").n_unique().alias("sessions"), pl.len().alias("samples")
+    return corpus.people.to_frame().join(
+        corpus.samples.group_by("user").agg(counts), "user", maintain_order="left"
+    )
+
+
+def _without(corpus: Corpus, names: list[str]) -> Corpus:
+    for name in set(names) - set(corpus.people):
+        raise unknown("person", name, corpus.people.head(1000))
+    return corpus.take(np.flatnonzero(~corpus.samples["user"].is_in(names).to_numpy()))
+
+
+def _joined(old: Corpus | None, new: Corpus) -> Corpus:
+    """Samples that are already enrolled are skipped: copies would make the threshold lenient."""
+    if not new.samples.height:
+        raise InputError("The data has no samples of named people to enrol.")
+    samples = new.samples.select("user", "session")
+    if old is None or not old.samples.height:
+        return Corpus(samples, new.recordings.tables, new.synthetic)
+    start, taken = old.samples.height, old.samples.with_columns(taken=True).unique()
+    renamed = pl.when("taken").then(pl.col("session") + f"+{start}").otherwise("session")
+    samples = samples.join(taken, ["user", "session"], "left", maintain_order="left")
+    tables = dict(old.tables)
+    for name, table in new.recordings.tables.items():
+        own = table.with_columns(pl.col("sample") + start) if "sample" in table else table
+        both = pl.concat([tables.get(name, own.clear()), own], how="diagonal_relaxed")
+        tables[name] = both if "sample" in table else both.unique(maintain_order=True)
+    everyone = pl.concat([old.samples, samples.select("user", session=renamed)])
+    joined = Corpus(everyone, tables, old.synthetic or new.synthetic)
+    content = _content(joined)
+    fresh = np.flatnonzero(~np.isin(content[start:], content[:start]))
+    if skipped := new.samples.height - len(fresh):
+        log.info(f"{skipped:,} samples were already enrolled.")
+    return joined.take(np.concatenate([np.arange(start), start + fresh]))
+
+
+def _content(corpus: Corpus) -> Ints:
+    """A hash of each sample's maker and rows."""
+    hashes = corpus.samples["user"].hash().to_numpy().copy()
+    for table in corpus.tables.values():
+        if "sample" in table:
+            np.add.at(
+                hashes, table["sample"].to_numpy(), table.drop("sample").hash_rows().to_numpy()
+            )
+    return hashes

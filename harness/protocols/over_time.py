@@ -1,0 +1,164 @@
+"""Protocols for a system in use: profiles that update, takeovers, and duplicate accounts."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from samehand.core.arrays import Floats, Ints, Rng, Rows
+from samehand.core.corpus import Corpus
+from samehand.core.outcome import Outcome
+from samehand.core.trials import Fold, Trials
+from samehand.errors import InputError, NotApplicable
+from samehand.plugins.interfaces import Protocol
+from samehand.protocols import splits
+from samehand.protocols.default import TEST_SHARE, Sessions
+
+
+@dataclass(frozen=True)
+class _FirstSessionEnrols(Protocol):
+    def _split(self, corpus: Corpus) -> tuple[Ints, Ints]:
+        samples = splits.comparable(corpus)
+        first = corpus.sessions[samples] == 0
+        if first.all():
+            raise NotApplicable("it needs people with more than one session")
+        return samples[first], samples[~first]
+
+    def caveats(self, corpus: Corpus) -> list[str]:
+        tested = corpus.users[self._split(corpus)[1]]
+        once = np.setdiff1d(np.arange(len(corpus.people)), tested)
+        return [f"Not tested, with one session: {splits.naming(corpus, once)}."] * bool(len(once))
+
+
+@dataclass(frozen=True)
+class Replay(_FirstSessionEnrols):
+    """Sessions in time order. After each, the accepted samples join the profile, impostors' too."""
+
+    same_trials_across = ("window",)
+    metrics = ("eer", "user_eer", "far", "frr")
+    window: Literal["fixed", "growing", "moving"] = "moving"
+    impostors: float = 0.1  # attempts on a profile per genuine sample of a session
+
+    def __post_init__(self) -> None:
+        if not 0 < self.impostors <= 100:
+            raise InputError("replay:impostors must be above 0 and at most 100.")
+
+    def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
+        first, later = self._split(corpus)
+        starts, folds = splits.two_halves(corpus, first, Rows.singles(later[:0])), []
+        for fold, (enrolled, strangers) in zip(starts, splits.halves(corpus, first), strict=True):
+            own, others = (splits.of_people(corpus, later, half) for half in (enrolled, strangers))
+            sessions = np.unique(corpus.sessions[own])
+            steps = [self._session(corpus, own, others, session) for session in sessions]
+            start = replace(fold, enrol_as=corpus.users[fold.enrol])
+            folds += [_chained(self.window, start, steps)] if steps else []
+        return folds
+
+    def _session(self, corpus: Corpus, own: Ints, others: Ints, session: int) -> Trials:
+        """Each profile's own samples, with strangers' spread evenly among them."""
+        own, meanwhile = (rows[corpus.sessions[rows] == session] for rows in (own, others))
+        others = meanwhile if len(meanwhile) else others
+        place, _ = splits.positions(corpus, own)
+        due = np.ceil((place + 1) * self.impostors) - np.ceil(place * self.impostors)
+        after = np.repeat(np.arange(len(own)), due.astype(int) * bool(len(others)))
+        # Seeded by the session alone, so that every window meets the same impostors.
+        chosen = np.random.default_rng(session).choice(others, len(after))
+        claims = corpus.users[own]
+        trials = Trials.of(own, claims) + Trials.of(chosen, claims[after])
+        return trials.take(np.argsort(np.append(np.arange(len(own)), after), kind="stable"))
+
+
+def _chained(window: str, fold: Fold, steps: list[Trials]) -> Fold:
+    fold = replace(fold, test=steps[0], then=None)
+    return replace(fold, then=partial(_updated, window, fold, steps[1:])) if steps[1:] else fold
+
+
+def _updated(window: str, fold: Fold, steps: list[Trials], outcome: Outcome) -> Fold:
+    assert fold.enrol_as is not None
+    if not outcome.counts.any():
+        raise NotApplicable("replay needs a threshold, so two samples in the first session")
+    joining = outcome.accepted & (window != "fixed")
+    rows = np.append(fold.enrol, outcome.probe[joining])
+    people = np.append(fold.enrol_as, outcome.claim[joining])
+    if window == "moving":
+        newer = pl.DataFrame({"p": people}).select(pl.cum_count("p", reverse=True).over("p"))
+        kept = newer["p"].to_numpy() <= np.bincount(fold.enrol_as)[people]
+        rows, people = rows[kept], people[kept]
+    return _chained(window, replace(fold, enrol=rows, enrol_as=people), steps)
+
+
+@dataclass(frozen=True)
+class Takeover(Protocol):
+    """A stranger takes over after each person's test samples; each sample brings a decision."""
+
+    metrics = ("missed_takeovers", "time_to_alarm", "false_alarms_per_hour")
+    probe: int = 1  # the latest samples that a decision pools
+    attacks: int = 5  # strangers per profile
+
+    def __post_init__(self) -> None:
+        if min(self.probe, self.attacks) < 1:
+            raise InputError("takeover's `probe` and `attacks` must be at least 1.")
+
+    def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
+        earlier, later = splits.earlier_and_later(corpus, splits.comparable(corpus), TEST_SHARE)
+        seconds, streams = (
+            _durations(corpus),
+            Rows.by(later, corpus.users[later], len(corpus.people)),
+        )
+        folds = splits.two_halves(corpus, earlier, Rows.singles(later[:0]), self.probe)
+        for index, (enrolled, strangers) in enumerate(splits.halves(corpus, earlier)):
+            windows, tags = [], []
+            for turn, person in enumerate(enrolled):
+                own = streams[person]
+                windows += self._windows(own, self.probe - 1)
+                tags += [(person, np.nan, np.nan) for _ in own[self.probe - 1 :]]
+                for stranger in np.roll(strangers, -turn)[: self.attacks]:
+                    attack = streams[stranger]
+                    attack = attack[corpus.sessions[attack] == corpus.sessions[attack[0]]]
+                    windows += self._windows(np.append(own, attack), len(own))
+                    tags += [(person, len(tags), since) for since in np.cumsum(seconds[attack])]
+            probes, (claims, attacks, elapsed) = Rows.of(windows), np.array(tags).T
+            trials = Trials.of(probes, claims.astype(int))
+            named = {"attack": attacks, "elapsed": elapsed, "seconds": seconds[trials.last_samples]}
+            folds[index] = replace(folds[index], test=replace(trials, tags=named))
+        return folds
+
+    def _windows(self, stream: Ints, start: int) -> list[Ints]:
+        return [stream[max(end - self.probe + 1, 0) : end + 1] for end in range(start, len(stream))]
+
+    def caveats(self, corpus: Corpus) -> list[str]:
+        return Sessions().caveats(corpus)
+
+
+def _durations(corpus: Corpus) -> Floats:
+    """Each sample's seconds from its first event to its last."""
+    spans = [
+        table.select("sample", start=start, end=end)
+        for name, table in corpus.recordings.tables.items()
+        for start, end in [("press", "release") if name == "keys" else ("time", "time")]
+        if name in ("keys", "pointer", "visits")
+    ]
+    seconds = np.zeros(corpus.samples.height)
+    if spans:
+        span = pl.concat(spans).group_by("sample").agg(pl.max("end") - pl.min("start")).fill_null(0)
+        seconds[span["sample"].to_numpy()] = span["end"].to_numpy() / 1000
+    if not seconds.any():
+        raise NotApplicable("a takeover needs samples whose events have times")
+    return seconds
+
+
+@dataclass(frozen=True)
+class SamePerson(_FirstSessionEnrols):
+    """Were two visits by the same person? A first session is set against each whole later one."""
+
+    metrics = ("eer", "auc", "frr_at_far_0.01")
+
+    def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
+        first, later = self._split(corpus)
+        visit = corpus.users[later].astype(np.int64) << 32 | corpus.sessions[later]
+        names, group = np.unique(visit, return_inverse=True)
+        folds = splits.two_halves(corpus, first, Rows.by(later, group, len(names)))
+        # A part of one visit says nothing of where to set a threshold between two whole ones.
+        return [replace(fold, dev=None) for fold in folds]
