@@ -36,7 +36,8 @@ class ThesisStudy(Dataset):
         return []
 
     def load(self, root: Path, seed: int) -> Corpus:
-        return replace(read_logs(self.logs(seed), self.sample), synthetic=True)
+        corpus = read_logs(self.logs(seed), self.sample)
+        return replace(corpus, synthetic=True, notes=(" ".join(corpus.notes),))
 
     def save(self, folder: str | Path, seed: int = 0) -> None:
         """Writes the logs as files that `thesis-logs` reads."""
