@@ -74,10 +74,19 @@ class Evidence:
         return (self.calibration or Calibration(np.ones(count) / count, np.zeros(count), 0))(scores)
 
 
-def calibrated(enrolment: Enrolment, *algorithms: Algorithm, pool: int = 1) -> Evidence:
-    """Fits the algorithms twice: for a rehearsal, which sets their weights, and in full."""
+def calibrated(
+    enrolment: Enrolment, *algorithms: Algorithm, pool: int = 1, strangers: bool = False
+) -> Evidence:
+    """Fits the algorithms twice: for a rehearsal, which sets their weights, and in full.
+
+    Ask for `strangers` if an algorithm trains each profile against the others.
+    """
     calibration = None
     if rehearsal := Rehearsal.of(enrolment, pool):
-        trials = [rehearsal.trials(rehearsal.enrolment.fit(each)) for each in algorithms]
-        calibration = Calibration.fit(np.stack([s for s, _ in trials], axis=-1), trials[0][1])
+        scores, genuine = [], []
+        for turn in rehearsal.with_strangers() if strangers else [rehearsal]:
+            trials = [turn.trials(turn.enrolment.fit(each)) for each in algorithms]
+            scores.append(np.column_stack([matrix.ravel() for matrix, _ in trials]))
+            genuine.append(trials[0][1].ravel())
+        calibration = Calibration.fit(np.concatenate(scores), np.concatenate(genuine))
     return Evidence(tuple(enrolment.fit(each) for each in algorithms), calibration)

@@ -6,6 +6,7 @@ import numpy as np
 
 from samehand.algorithms.evidence.people import evenly, only
 from samehand.core.arrays import Bools, Floats, Ints
+from samehand.core.corpus import NOBODY
 from samehand.core.samples import Enrolment, Samples
 from samehand.plugins.interfaces import Model
 
@@ -13,6 +14,7 @@ MOST_PEOPLE = 150
 MOST_PROBES = 1500
 ENOUGH_BACKGROUND = 40
 ACTING_SHARE = 1 / 3
+TURNS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,7 @@ class Rehearsal:
 
     enrolment: Enrolment
     probes: Samples
-    owners: Ints
+    owners: Ints  # NOBODY for a stranger's
 
     @classmethod
     def of(cls, enrolment: Enrolment, pool: int = 1) -> "Rehearsal | None":
@@ -46,10 +48,25 @@ class Rehearsal:
         kept = evenly(len(probes), MOST_PROBES)
         return cls(early, probes.take(kept), late.users[starts][kept])
 
+    def with_strangers(self) -> "list[Rehearsal]":
+        """Rehearsals in which people take turns not to be enrolled, and only they are impostors.
+
+        A model that learns to tell the enrolled apart rejects them more firmly than anyone else.
+        """
+        people, turns = np.arange(self.enrolment.profiles), []
+        for turn in range(min(TURNS, len(people))):
+            kept = np.delete(people, np.s_[turn::TURNS])
+            owners = np.where(np.isin(self.owners, kept), kept.searchsorted(self.owners), NOBODY)
+            turns.append(Rehearsal(only(self.enrolment, kept), self.probes, owners))
+        return turns
+
     def trials(self, model: Model) -> tuple[Floats, Bools]:
-        """The score of every probe against every profile, and whether that trial is genuine."""
+        """Probes by profiles: the scores, NaN where there is no trial, and which are genuine."""
         claims = np.arange(self.enrolment.profiles)
-        return model.score(self.probes, claims), self.owners[:, None] == claims
+        scores, genuine = model.score(self.probes, claims), self.owners[:, None] == claims
+        if (stranger := self.owners == NOBODY).any():
+            scores = np.where(genuine | stranger[:, None], scores, np.nan)
+        return scores, genuine
 
 
 def _places(users: Ints) -> Ints:

@@ -8,10 +8,12 @@ from samehand.algorithms.evidence.people import evenly
 from samehand.core.arrays import Floats, Ints, Rows
 
 QUANTILES = (np.arange(12) + 0.5) / 12
-BANDWIDTH, STRANGER_WIDTH = 0.75, 1.5  # in mean absolute deviations
-PRIOR_SAMPLES = 4  # the weight of the usual spread against a person's own
+# In mean absolute deviations: of a person's column, of all of a kind, and of a kind of one column.
+BANDWIDTH, SHUFFLED_WIDTH, LONE_WIDTH = 0.9, 1.35, 3.0
+PRIOR_SAMPLES = 6  # the weight of the usual spread against a person's own
 SLIP = 0.1  # the odds that a person's value is no better than a stranger's
 CROWD = 30
+TOLL = 0.2  # per column, in nats: an imagined stranger is easier to beat than a real one
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,46 +21,46 @@ class Densities:
     """A stranger is imagined in two ways, whose ratios are averaged: as one of the enrolled crowd,
     and as the same person with the columns of each kind shuffled, which needs nobody else."""
 
-    points: Floats  # quantiles by person and column; NaN where a person has no values
+    points: Floats  # by quantile, person and column; NaN where a person has no values
     width: Floats
-    stranger_centre: Floats
-    stranger_width: Floats
+    shuffled_centre: Floats
+    shuffled_width: Floats
 
     @classmethod
     def fit(cls, people: Rows, weights: Rows, kinds: Ints) -> "Densities":
+        x, alike = people.values, (kinds[:, None] == np.unique(kinds)) * 1.0
+
+        def total(values: Floats) -> Floats:
+            return np.add.reduceat(np.nan_to_num(values * 1.0), people.offsets[:-1])
+
+        def kind_mean(values: Floats) -> Floats:
+            return (total(values) @ alike / (counts @ alike).clip(1))[:, kinds]
+
         points = np.stack([_quantiles(*each) for each in zip(people, weights, strict=True)], axis=1)
-        counts = np.add.reduceat(~np.isnan(people.values), people.offsets[:-1], dtype=float)
-        known = np.ma.masked_invalid(points)
-        centre = known.mean(axis=0)
-        own = np.abs(known - centre).mean(axis=0)
-        alike = (kinds[:, None] == kinds) * 1.0
-
-        def over_kind(values: Floats) -> Floats:
-            return np.ma.dot(values, alike) / np.ma.dot(0 * values + 1, alike)
-
-        middle = over_kind(centre)
-        apart = over_kind(np.abs(known - middle).mean(axis=0))
+        counts, middle = total(~np.isnan(x)), points.mean(axis=0)
         freedom = (counts - 1).clip(0)
-        guess = 0.5 * np.abs(known - middle.mean(axis=0)).mean(axis=(0, 1)) + 1e-4
-        usual = ((own * counts * (counts > 1)).sum(axis=0) + guess) / (freedom.sum(axis=0) + 1)
-        usual = np.sqrt(usual * over_kind(usual[None]))
-        own = (own * counts + PRIOR_SAMPLES * usual) / (freedom + PRIOR_SAMPLES)
-        width = BANDWIDTH * own * (1 + 3 / counts.clip(1))
-        stranger = np.maximum(STRANGER_WIDTH * apart, 3 * np.sqrt(width * over_kind(width)))
-        parts = (np.ma.filled(part, np.nan) for part in (points, width, middle, stranger))
-        return cls(*(part.astype(np.float32) for part in parts))
+        deviation = np.nan_to_num(np.abs(points - middle).mean(axis=0)) * counts
+        guess = np.ma.masked_invalid(x).std(axis=0).filled(0) / 2
+        guess = (guess @ alike / alike.sum(axis=0))[kinds] + 1e-3
+        usual = (deviation.sum(axis=0) + guess) / (freedom.sum(axis=0) + 1)
+        usual = np.sqrt(usual * (usual @ alike / alike.sum(axis=0))[kinds])
+        spread = (deviation + PRIOR_SAMPLES * usual) / (freedom + PRIOR_SAMPLES)
+        spread *= 1 + 2 / counts.clip(1)  # few samples also leave the centre in doubt
+        centre = kind_mean(x)
+        apart = np.maximum(kind_mean(np.abs(x - centre[people.group])), spread)
+        apart *= np.where(alike.sum(axis=0) > 1, SHUFFLED_WIDTH, LONE_WIDTH)[kinds]
+        return cls(*(p.astype(np.float32) for p in (points, BANDWIDTH * spread, centre, apart)))
 
     def score(self, x: Floats, claims: Ints) -> Floats:
         x = x[:, None].astype(np.float32)
         own = self._density(x, claims)
-        strangers = [_bell(x, self.stranger_centre[claims], self.stranger_width[claims])]
+        strangers = [_bell(x, self.shuffled_centre[claims], self.shuffled_width[claims])]
         if len(self.width) > 1:
             crowd = self._density(x, evenly(len(self.width), CROWD))
-            strangers.append(
-                (np.nansum(crowd, axis=1, keepdims=True) + 2 * strangers[0]) / (crowd.shape[1] + 2)
-            )
+            others = np.nansum(crowd, axis=1, keepdims=True)
+            strangers.append((others + 2 * strangers[0]) / (crowd.shape[1] + 2))
         ratios = [np.log((own / stranger + SLIP) / (1 + SLIP)) for stranger in strangers]
-        return np.asarray(np.nansum(np.mean(ratios, axis=0), axis=2, dtype=float))
+        return np.asarray(np.nansum(np.mean(ratios, axis=0) - TOLL, axis=2, dtype=float))
 
     def _density(self, x: Floats, people: Ints) -> Floats:
         width = self.width[people]

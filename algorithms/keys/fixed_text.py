@@ -16,7 +16,7 @@ from samehand.errors import NotApplicable
 from samehand.plugins.classifier import Scorer
 from samehand.plugins.interfaces import Algorithm, Model, View
 
-HALF_LIFE_SHARE, SHORTEST_HALF_LIFE = 0.25, 10  # of a person's samples, and in samples
+HALF_LIFE_SHARE, SHORTEST_HALF_LIFE = 0.18, 10  # of a person's samples, and in samples
 KNEES = (0.2, 5.0)  # where a column's scale may turn logarithmic, in typical magnitudes
 VALUES_PER_BLOCK = 1 << 16
 
@@ -33,7 +33,9 @@ class FixedText(Algorithm):
         columns = Columns.of(enrolment.samples, view)
         several = enrolment.profiles > 1 or enrolment.background
         scorers = (Densities.fit, Rivals.fit) if several else (Densities.fit,)
-        return calibrated(enrolment, *(_OnColumns(columns, scorer) for scorer in scorers))
+        return calibrated(
+            enrolment, *(_OnColumns(columns, scorer) for scorer in scorers), strangers=True
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,7 @@ def _knee(x: Floats) -> float:
     costs = [
         np.log(np.arcsinh(x / knee).std()) + np.log(np.hypot(x, knee)).mean() for knee in knees
     ]
-    return float(knees[np.argmin(costs)])
+    return float(knees[0 if x.min() >= 0 else np.argmin(costs)])
 
 
 @dataclass(frozen=True)
