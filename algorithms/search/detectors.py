@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 from scipy.special import expit
-from sklearn.svm import SVC
 
 from samehand.algorithms.search.index import paired
 from samehand.algorithms.search.overlap import FEATURES, Profiles, WithFeedback
@@ -67,6 +66,8 @@ class Smo(WithFeedback):
         known = ~np.isnan(x).any(axis=1)
         if len(np.unique(graded.grades[known])) < 2:
             raise NotApplicable("needs queries rated on two different levels")
+        from sklearn.svm import SVC  # slow to import
+
         svm = SVC(C=self.c, kernel="linear").fit(x[known], graded.grades[known])
         # Turned so that a positive margin is for the higher grade; SVC does that for one pair only.
         sign = 1 if len(svm.classes_) == 2 else -1

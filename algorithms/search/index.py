@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
 
 from samehand.core.arrays import Floats, Ints, offsets_of
 from samehand.core.corpus import Recordings
@@ -20,18 +20,22 @@ BLOCK = 256
 PAIRED_BLOCK = 2048
 STEM_LETTERS = 6
 
-_words = CountVectorizer(strip_accents="unicode", stop_words="english").build_analyzer()
 
-
-def _stems(text: str) -> list[str]:
-    return [word.rstrip("s")[:STEM_LETTERS] for word in _words(text)]
+def _stems(words: Callable[[str], list[str]], text: str) -> list[str]:
+    return [word.rstrip("s")[:STEM_LETTERS] for word in words(text)]
 
 
 class Index:
     """The words of a collection. Models keep theirs, so probes need not bring the documents."""
 
     def __init__(self, documents: Sequence[str], stem: bool) -> None:
-        self.words = CountVectorizer(analyzer=_stems if stem else _words, dtype=np.float64)
+        # Slow to import, and `compare` loads this module for any data.
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        words = CountVectorizer(strip_accents="unicode", stop_words="english").build_analyzer()
+        self.words = CountVectorizer(
+            analyzer=partial(_stems, words) if stem else words, dtype=float
+        )
         try:
             counts = sparse.csr_array(self.words.fit_transform(documents))
         except ValueError:
@@ -87,6 +91,11 @@ def summed(samples: Samples, rows: Sparse) -> Sparse:
 
 def scaled(matrix: Sparse, by_column: Any) -> Sparse:
     return matrix @ sparse.diags_array(by_column)
+
+
+def unit(rows: Sparse) -> Sparse:
+    lengths = np.sqrt((rows * rows).sum(axis=1))
+    return sparse.diags_array(1 / np.maximum(lengths, 1e-300)) @ rows
 
 
 def largest(rows: Sparse, matrix: Sparse, count: int, without: Sparse | None = None) -> Sparse:

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.preprocessing import normalize
 
 from samehand.algorithms.search.index import (
     Index,
@@ -15,6 +13,7 @@ from samehand.algorithms.search.index import (
     scaled,
     summed,
     texts_of,
+    unit,
 )
 from samehand.core.arrays import Floats
 from samehand.core.corpus import Recordings
@@ -32,13 +31,15 @@ class FoundAndSpelt(View):
     index: Index
 
     def compute(self, recordings: Recordings) -> tuple[Sparse, Sparse]:
+        from sklearn.feature_extraction.text import HashingVectorizer
+
         index, texts = self.index, texts_of(recordings)
         found = index.retrieve(index.count(texts), DOCUMENTS).power(SHARPNESS)
-        words = largest(found, scaled(normalize(index.weights), index.idf), TERMS)
+        words = largest(found, scaled(unit(index.weights), index.idf), TERMS)
         letters = HashingVectorizer(
             analyzer="char_wb", ngram_range=(4, 5), n_features=1 << 18, alternate_sign=False
         )
-        return normalize(words), sparse.csr_array(letters.transform(texts))
+        return unit(words), sparse.csr_array(letters.transform(texts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +69,10 @@ class Space:
         rest = np.hstack([-one, self.centre @ self.centre - along])
         right = sparse.hstack([x, sparse.csr_array(rest)], format="csr")
         length = np.sqrt(np.maximum((left * right).sum(axis=1), 1e-12))
-        unit = sparse.diags_array((np.diff(x.indptr) > 0) / length)
-        return unit @ left, unit @ right
+        shrink = sparse.diags_array((np.diff(x.indptr) > 0) / length)
+        return shrink @ left, shrink @ right
 
 
 def _vectors(samples: Samples, view: FoundAndSpelt, rarity: Floats) -> Sparse:
     words, letters = (summed(samples, rows) for rows in samples.recordings.view(view))
-    return sparse.hstack([normalize(words), normalize(scaled(letters, rarity))], format="csr")
+    return sparse.hstack([unit(words), unit(scaled(letters, rarity))], format="csr")

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from samehand.algorithms.search.index import Index, Indexed, Sparse, scaled, summed, texts_of
-from samehand.core.arrays import Floats, Ints
+from samehand.core.arrays import Bools, Floats, Ints
 from samehand.core.corpus import Recordings
 from samehand.core.samples import Enrolment, Samples
 from samehand.errors import InputError
@@ -51,7 +51,7 @@ class Profiles:
         return np.concatenate([query, np.where(np.isnan(feedback), query, feedback)], axis=-1)
 
     @cached_property
-    def _enrolled(self) -> Ints:
+    def _enrolled(self) -> Bools:
         return np.asarray(np.diff(self.words.indptr)[::2] > 0)
 
 

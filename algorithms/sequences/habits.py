@@ -51,8 +51,7 @@ class Group:
         holding = [np.bincount(each.run, minlength=len(each.keys) + 1) for each in contents]
         rarity = [1 + np.log((1 + len(own)) / (1 + count)) for count in holding]
         x = _vectors(contents, runs, rarity)
-        kernel = (x @ x.T).toarray() + RIDGE * np.eye(len(own))
-        weights = x.T @ linalg.cho_solve(linalg.cho_factor(kernel, overwrite_a=True), own)
+        weights = _ridge(x, own)
         made = x[:, : len(rarity[0])].T @ own > 0
         surprise = ~made * np.log((people.profiles + 1) / (made.sum(axis=1, keepdims=True) + 1))
         surprise[:, ~made.any(axis=0)] = weights[:, ~made.any(axis=0)] = np.nan
@@ -64,6 +63,17 @@ class Group:
         made = contents[0].table(self.runs[0], np.ones(len(self.surprise)))
         novelty = np.log1p(100 * (made @ self.surprise[:, people]) / steps[:, None])
         return np.stack([likeness, -novelty], axis=-1)
+
+
+def _ridge(x: Any, targets: Floats) -> Floats:
+    """Solved over samples, which are fewer than runs. Common runs multiply faster when dense."""
+    is_common = np.bincount(x.indices, minlength=x.shape[1]) > len(targets) / 20
+    common, rare = x[:, is_common].toarray(), x[:, ~is_common]
+    kernel = common @ common.T
+    kernel += (rare @ rare.T + RIDGE * sparse.eye_array(len(targets))).toarray()
+    return np.asarray(
+        x.T @ linalg.cho_solve(linalg.cho_factor(kernel.T, overwrite_a=True), targets)
+    )
 
 
 def _vectors(contents: list[Contents], runs: list[Any], rarity: list[Floats]) -> Any:

@@ -8,6 +8,7 @@ from typing import Literal
 import polars as pl
 
 from samehand.core.corpus import Corpus
+from samehand.core.wording import wording
 from samehand.datasets.search.benchmark import LEVELS, search_corpus
 from samehand.datasets.tables.columns import lacks
 from samehand.datasets.tables.finding import listing
@@ -22,7 +23,6 @@ NEEDED = {
     "ratings": ("user", "query", "level"),
 }
 OURS = ("user", "session", "time", "query", "level", "text")
-WORDING = pl.col("query").str.to_lowercase().str.extract_all(r"\w+").list.sort().list.join(" ")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class SearchLog(Dataset):
         files, counts = self._tables(), Counter[str]()
         read = {name: self._read(name, file, counts) for name, file in files.items()}
         with tables.reading(files["queries"]):
-            log = self._in_time_order(read["queries"]).with_columns(wording=WORDING)
+            log = self._in_time_order(read["queries"]).with_columns(wording=wording("query"))
         log = log.with_columns(grade=pl.lit(None, pl.Int8))
         if "ratings" in read:
             with tables.reading(files["ratings"]):
@@ -67,7 +67,7 @@ class SearchLog(Dataset):
             if ours not in OURS:
                 raise unknown("search-log column", ours, OURS)
             mapped[ours] = theirs
-        table = read_table(file, {*OURS, *mapped.values()}, self.encoding)
+        table = read_table(file, {*OURS, *mapped.values()})
         headers = {"query": "text"} | {ours: ours for ours in OURS if ours in table.columns}
         headers |= {ours: theirs for ours, theirs in mapped.items() if theirs in table.columns}
         kept = table.select(
@@ -107,7 +107,7 @@ def _with_ratings(log: pl.DataFrame, ratings: pl.DataFrame, counts: Counter[str]
             f"a level is 1 or L1 (normal use) to 5 or L5 (strong misuse), not '{odd}'."
         )
     rated = (
-        ratings.with_columns(grade=LEVELS - level, wording=WORDING)
+        ratings.with_columns(grade=LEVELS - level, wording=wording("query"))
         .group_by("user", "wording")
         .agg(pl.col("query").min(), pl.col("grade").quantile(0.5, "lower").cast(pl.Int8))
         .sort("user", "wording")

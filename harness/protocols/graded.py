@@ -9,6 +9,7 @@ from samehand.core.arrays import Bools, Ints, Rng
 from samehand.core.corpus import NOBODY, Corpus
 from samehand.core.samples import HELD_OUT_SHARE
 from samehand.core.trials import Fold, Trials
+from samehand.core.wording import wording
 from samehand.errors import InputError, NotApplicable
 from samehand.plugins.interfaces import Protocol
 
@@ -55,12 +56,11 @@ def _rated(corpus: Corpus) -> Ints:
 
 def _queries(corpus: Corpus, rated: Ints) -> Ints:
     """Numbers the rated samples from 0, alike where they ask in the same words."""
-    wording = np.arange(corpus.samples.height)
+    number = np.arange(corpus.samples.height)
     if (table := corpus.recordings.tables.get("queries")) is not None:
-        words = pl.col("text").str.to_lowercase().str.extract_all(r"\w+").list.sort().list.join(" ")
-        first = table.select(pl.col("sample").min().over(words)).to_series()
-        wording[table["sample"].to_numpy()] = first.to_numpy()
-    return np.unique(wording[rated], return_inverse=True)[1]
+        first = table.select(pl.col("sample").min().over(wording("text"))).to_series()
+        number[table["sample"].to_numpy()] = first.to_numpy()
+    return np.unique(number[rated], return_inverse=True)[1]
 
 
 def _folds(corpus: Corpus, rated: Ints, query: Ints, part: Ints) -> list[Fold]:
@@ -78,6 +78,8 @@ def _folds(corpus: Corpus, rated: Ints, query: Ints, part: Ints) -> list[Fold]:
         tested = part == number
         known = ~np.isin(query, query[tested])
         held = known & ((part - number) % parts <= np.ceil((parts - 1) * HELD_OUT_SHARE))
+        if parts == 2:  # the one other part must serve both ends
+            held &= query % round(1 / HELD_OUT_SHARE) == 0
         rest = known & ~np.isin(query, query[held])
         dev = fold(f"fold {number + 1} dev", held, rest) if held.any() else None
         folds.append(fold(f"fold {number + 1}", tested, known, dev))
