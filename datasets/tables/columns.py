@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from samehand.errors import InputError
 
 LABELS = ("user", "session", "sample")
+LOG = "Log"  # tells apart files with clocks of their own; no header has capitals
 TIMES = ("time", "press", "release")
 NEEDS = {
     "events": ("time", "event"),
@@ -37,7 +38,8 @@ _KIND = re.compile(
     r"|trials)$",
     re.IGNORECASE,
 )
-_RECORDED_PAGE = re.compile(r"(?!.*\d{4}-\d\d-\d\d\.)(.+)-([^-.]+)\.\w+\.jsonl(\.gz)?")
+_SESSION = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\d[^-]*|[^-]+"
+_RECORDED_PAGE = re.compile(rf"((?>{_SESSION}))-(.+)\.\w+\.jsonl(\.gz)?")
 
 
 def understand(

@@ -1,9 +1,8 @@
-"""Sorts a table of events into key and pointer events, and checks that times are human."""
+"""Sorts a table of events into key and pointer events."""
 
 import re
 from collections import Counter
 from collections.abc import Callable
-from typing import cast
 
 import polars as pl
 
@@ -23,16 +22,10 @@ _ACTION = {word: action for action, words in _ACTIONS.items() for word in words.
 _EVENT = re.compile(r"(?:on)?(key|mouse|pointer|touch)?(?:button)?(left|middle|right)?(.*)")
 _DEVICES = pl.Enum(["key", "pointer"])
 
-# The medians, in milliseconds, that a person can produce with any recorder.
-HUMAN = {
-    "keys": ("key is held for", 2, 5_000),
-    "pointer": ("time between pointer events is", 0.4, 900_000),
-    "visits": ("time between visits is", 0.9, 1e10),
-}
-
 
 def split(events: pl.DataFrame, counts: Counter[str]) -> dict[str, pl.DataFrame]:
     """Rows for `pair_keys` and `clean_pointer`. Events of other types are counted and dropped."""
+    is_placed = "x" in events and "y" in events
     absent = {"event": "move", "key": None, "button": None, "x": None, "y": None}
     events = events.with_columns(
         pl.lit(value, pl.Float32 if name in "xy" else pl.Categorical).alias(name)
@@ -55,19 +48,13 @@ def split(events: pl.DataFrame, counts: Counter[str]) -> dict[str, pl.DataFrame]
     pointer = events.drop("key").filter(~is_key, action.is_not_null())
     if (pointer["action"] == "click").any():  # browsers log a click besides its press and release
         pointer = pointer.filter((action != "click") | ~(action == "down").any().over("sample"))
+    others = [name for name in names.unique().drop_nulls() if not _meaning(name)[2]]
+    seen = ", ".join(name[:20] for name in sorted(others)[:5]) or "no name"
     if not keyed.height + pointer.height:
-        seen = ", ".join(map(repr, names.unique().cast(pl.String).str.head(20).sort().head(5)))
         raise InputError(f"no event is one like keydown, keyup or mousemove. It has: {seen}.")
-    counts["Events of other types, ignored"] += events.height - keyed.height - pointer.height
-    if (
-        pointer.height
-        and pointer["x"].null_count() + pointer["y"].null_count() >= 2 * pointer.height
-        and not keyed.height
-        and (pointer["action"] == "move").all()
-    ):
-        raise InputError(
-            "its pointer events have no position. Use --column x=NAME --column y=NAME."
-        )
+    if not is_placed and (pointer["action"] == "move").any():
+        raise InputError("its pointer events have no x and y. Name them with --column x=NAME.")
+    counts[f"Events of other types ({seen}), ignored"] += events["action"].null_count()
     event = _mapped(pointer["action"], lambda name: name.replace("click", "down"), POINTER_EVENTS)
     position = pl.col("x", "y").cast(pl.Float32)
     pointer = pointer.select(
@@ -109,24 +96,3 @@ def _mapped(names: pl.Series, meaning: Callable[[str], str | None], kind: pl.Enu
     return names.to_physical().replace_strict(
         distinct.to_physical(), meanings, default=None, return_dtype=kind
     )
-
-
-def check_times(name: str, table: pl.DataFrame) -> None:
-    """Refuses times that cannot be milliseconds of a person's work."""
-    time, advice = (
-        pl.col("press" if name == "keys" else "time"),
-        "Give the unit, as in FILE:unit=s (s, ms, us or ns).",
-    )
-    first, last = table.select(first=time.min(), last=time.max()).row(0)
-    if last > 1e13:
-        raise InputError(f"the time {last:.0f} cannot be milliseconds. {advice}")
-    if name == "visits" and 9e8 < first <= last < 3e9:
-        raise InputError(f"times such as {last:.0f} look like seconds since 1970. {advice}")
-    step = time.diff().filter(pl.col("sample") == pl.col("sample").shift())
-    spans = table.select(pl.col("release") - time if name == "keys" else step).to_series()
-    what, least, most = HUMAN[name]
-    if name == "pointer" and (table["event"] == "move").sum() > 0.9 * table.height:
-        most = 5_000
-    median = cast(float, spans.filter(spans > 0).median() or 0)
-    if len(spans) > (0 if name == "keys" else 20) and not least <= median <= most:
-        raise InputError(f"the median {what} {median:.3g} ms, which makes no human sense. {advice}")

@@ -1,6 +1,5 @@
 """The dataset behind `samehand compare FILE_OR_FOLDER`."""
 
-import codecs
 import math
 from collections import defaultdict
 from collections.abc import Mapping
@@ -12,9 +11,10 @@ import polars as pl
 
 from samehand.core.corpus import Corpus
 from samehand.datasets.tables import finding
-from samehand.datasets.tables.assembly import TIMED, Assembly
+from samehand.datasets.tables.assembly import assemble
 from samehand.datasets.tables.columns import OURS, lacks, path_labels
 from samehand.datasets.tables.finding import Found
+from samehand.datasets.tables.intake import TIMED, Intake
 from samehand.datasets.tables.parsing import Notation
 from samehand.errors import InputError, unknown
 from samehand.io import tables
@@ -39,7 +39,7 @@ class Files(Dataset, Notation):
         ):
             raise InputError("`idle` and `window` are seconds, and must be above 0.")
         try:
-            b"".decode((self.encoding and codecs.lookup(self.encoding).name) or "utf-8")
+            "".encode(self.encoding or "utf-8")
         except LookupError:
             raise InputError(f"Unknown encoding '{self.encoding}'. Try cp1252 or utf-16.") from None
 
@@ -68,16 +68,18 @@ class Files(Dataset, Notation):
             tables.split_name(f)[0].lower() for f in self.files(root) or ()
         }:
             search_log: Any = registry.find(Dataset, "search-log")
-            dataset: Dataset = search_log(path=self.path, column=self.columns)
+            dataset: Dataset = search_log(
+                path=self.path, column=self.columns, encoding=self.encoding, dates=self.dates
+            )
             return dataset.load(root, seed)
         skipped: list[str] = []
         batches = self._batches(skipped)
-        notes = [f"Not read, as no table of recordings: {_some(skipped)}."] if skipped else []
-        assembly = Assembly(self, any(batch[0].kind == "trials" for batch in batches), notes)
+        notes = [f"Skipped, as they hold no recordings: {_some(skipped)}."] if skipped else []
+        intake = Intake(self, any(batch[0].kind == "trials" for batch in batches), notes)
         for batch in batches:
-            assembly.add(batch)
+            intake.add(batch)
         with tables.reading(self.path):
-            return assembly.corpus(self.idle, self.window)
+            return assemble(intake, self.idle, self.window)
 
     def _find(self, skipped: list[str]) -> list[Found]:
         return finding.find(Path(self.path), self._mapped(), self.encoding, skipped)

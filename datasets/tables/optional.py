@@ -4,7 +4,7 @@ from collections import Counter
 
 import polars as pl
 
-from samehand.datasets.tables.columns import BROWSER, LABELS
+from samehand.datasets.tables.columns import BROWSER, LABELS, LOG
 from samehand.datasets.tables.parsing import ABSOLUTE_MS
 from samehand.errors import InputError
 
@@ -54,7 +54,7 @@ def _joined(
     labels: pl.DataFrame, table: pl.DataFrame, kind: str, counts: Counter[str]
 ) -> tuple[pl.DataFrame, list[str]]:
     keys = [name for name in LABELS if name in table and not table[name].has_nulls()]
-    columns = [name for name in table.columns if name not in (*LABELS, "log")]
+    columns = [name for name in table.columns if name not in (*LABELS, LOG)]
     if not keys or not columns:
         raise InputError(f"the table of {kind} needs a user, session or sample column, and values.")
     rows = table.select(*keys, *columns).unique(maintain_order=True)

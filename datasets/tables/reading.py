@@ -12,10 +12,11 @@ from samehand.io.values import as_text
 KNOWN = ("user", "session", "sample", "time", "document", "query", "text", "grade")
 
 
-def read_table(path: Path, known: Collection[str] = KNOWN) -> pl.DataFrame:
+def read_table(path: Path, known: Collection[str] = KNOWN, encoding: str = "") -> pl.DataFrame:
     """A file's first table, with lower-case headers, every column as text and no empty rows."""
     with tables.reading(path):
-        for frame in tables.scan(tables.content(path), tables.split_name(path)[1], known).values():
+        data = tables.content(path, encoding=encoding)
+        for frame in tables.scan(data, tables.split_name(path)[1], known).values():
             text = frame.select(as_text(*column) for column in frame.collect_schema().items())
             return text.filter(pl.any_horizontal(pl.all().str.strip_chars() != "")).collect()
         raise InputError("it is empty.")

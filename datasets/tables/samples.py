@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from samehand.datasets.tables.columns import LABELS
+from samehand.datasets.tables.columns import LABELS, LOG
 from samehand.datasets.tables.parsing import ABSOLUTE_MS
 from samehand.errors import InputError
 from samehand.io import values
 
-GROUP = ("user", "log", "session", "sample")  # `log` tells apart files with clocks of their own
+GROUP = (*LABELS, LOG)
 
 
 class Groups:
@@ -32,7 +32,7 @@ class Groups:
         distinct = distinct.with_columns(number=pl.Series(numbers, dtype=pl.UInt32))
         number = runs.join(distinct, given, maintain_order="left", nulls_equal=True)["number"]
         sample = np.repeat(number.to_numpy(), np.diff(starts, append=frame.height))
-        return frame.drop(given).with_columns(sample=sample)
+        return frame.drop(given).insert_column(0, pl.Series("sample", sample))
 
     def labels(self) -> pl.DataFrame:
         return pl.DataFrame(list(self._numbers), dict.fromkeys(GROUP, pl.String), orient="row")
@@ -56,7 +56,7 @@ def cut(
         beside=~named & named.any().over(sitting),
     )
     pieces = pl.concat(
-        _pieces(bursts.filter(table=name), _times(table), window) for name, table in tables.items()
+        _pieces(bursts.filter(table=name), times(table), window) for name, table in tables.items()
     ).with_row_index()
     # Rows with no sample, beside a table that has them, join the one under way or next to come.
     ends = bursts.filter(named).group_by(LABELS).agg(start=pl.max("end")).sort("start", "sample")
@@ -69,8 +69,8 @@ def cut(
     return pieces.update(joined.select("index", "sample"), on="index").drop("index")
 
 
-def _times(table: pl.DataFrame) -> pl.Series:
-    return table["press" if "press" in table else "time"]
+def times(table: pl.DataFrame) -> pl.Series:
+    return table["time" if "time" in table else "press"]
 
 
 def _run_starts(frame: pl.DataFrame) -> np.ndarray:
@@ -84,7 +84,7 @@ def _run_starts(frame: pl.DataFrame) -> np.ndarray:
 
 
 def _bursts(name: str, table: pl.DataFrame, groups: pl.DataFrame, idle: float) -> pl.DataFrame:
-    time = _times(table)
+    time = times(table)
     starts = _run_starts(
         table.select("sample", pause=(time.diff() > idle).fill_null(False).cum_sum())
     )
@@ -101,13 +101,11 @@ def _with_sessions(bursts: pl.DataFrame, idle: float) -> pl.DataFrame:
             f"only some of the tables of user {mixed['user'][0]} have a session column."
         )
     # One file of keys and another of pointer events are one recording.
-    bursts = bursts.with_columns(files=pl.col("log").n_unique().over("user", "table"))
-    bursts = bursts.with_columns(log=pl.when(pl.max("files").over("user") > 1).then("log")).sort(
-        "start"
-    )
+    bursts = bursts.with_columns(files=pl.col(LOG).n_unique().over("user", "table"))
+    bursts = bursts.with_columns(pl.when(pl.max("files").over("user") > 1).then(LOG)).sort("start")
     pause = (pl.col("start") - pl.col("end").cum_max().shift() > idle).fill_null(False)
-    number = (pause.cum_sum() + 1).over("user", "log")
-    found = pl.concat_str("log", number, separator=" ", ignore_nulls=True)
+    number = (pause.cum_sum() + 1).over("user", LOG)
+    found = pl.concat_str(LOG, number, separator=" ", ignore_nulls=True)
     return bursts.with_columns(pl.col("session").fill_null(found))
 
 
@@ -165,4 +163,4 @@ def ordered(samples: pl.DataFrame, dates: str | None) -> pl.DataFrame:
         start,
         values.natural("sample"),
         "sample",
-    ).select(*LABELS, "timed", "dated")
+    ).select(*LABELS, "start", "timed")

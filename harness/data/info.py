@@ -80,7 +80,7 @@ def _describe(corpus: Corpus) -> dict[str, Any]:
         )
     if (facts["sampling_auc"] or 0) >= TELLING_AUC:
         warnings.append(
-            f"The pointer's sampling rate alone tells people apart (AUC {facts['sampling_auc']:.2f}), "
+            f"The pointer's sampling rate tells people apart (AUC {facts['sampling_auc']:.2f}), "
             "so a system may recognise the equipment and not the person."
         )
     for name, label in _CLOCKS.items():
@@ -135,7 +135,8 @@ def _ticks(corpus: Corpus, table: pl.DataFrame, people: int = 300, steps: int = 
         multiples = np.array(times)[:, None] / TICKS
         fit = np.where(multiples > 0.5, np.cos(2 * np.pi * multiples), -1).mean(axis=0)
         # Steps that are all alike fit any tick near them, so a long one must fit exactly.
-        ticks.append(float(TICKS[fit > np.where(TICKS > 20, 0.99, 0.8)].max(initial=TICKS[0])))
+        fitting = fit > np.where(TICKS > 20, 0.99, 0.8)
+        ticks.append(float(TICKS[np.argmax(fitting * TICKS * fit**2)]))
     return ticks
 
 

@@ -40,7 +40,11 @@ def reading(name: object) -> Iterator[None]:
         raise InputError(f"{name}: {error}") from None
     except (*_DAMAGE, *_PARSERS, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0][:200]
-        if isinstance(error, UnicodeError) or re.search("utf-?8", cause, re.IGNORECASE):
+        if "more fields" in cause:
+            cause = "a line has more values than the header has names"
+        elif cause.startswith('could not parse `"') or "CSV malformed" in cause:
+            cause = "a quotation mark is opened and not closed"
+        elif isinstance(error, UnicodeError) or re.search("utf-?8", cause, re.IGNORECASE):
             cause = "it is not UTF-8 text. Save it as UTF-8, or add :encoding=cp1252 or the like"
         raise InputError(f"{name} cannot be read: {cause.rstrip('.')}.") from None
 
@@ -73,9 +77,10 @@ def content(path: PurePath, data: bytes | None = None, encoding: str = "") -> by
         if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist) > MAX_BYTES:
             raise too_large
     elif suffix != ".parquet":
-        if b"\0\0\0" in data[:4096] or data.startswith((b"PK\3", b"\x1f\x8b", b"\x28\xb5")):
-            raise InputError(f"it is binary. Tables are {', '.join(SUFFIXES)}; .gz, .bz2 or .xz.")
         encoding = encoding or json.detect_encoding(data)
+        start = data[:4096].decode(encoding, "replace")
+        if len(re.findall(r"[\0-\10\16-\32]", start)) > 1 + len(start) / 50:
+            raise InputError(f"it is binary. Tables are {', '.join(SUFFIXES)}; .gz, .bz2 or .xz.")
         data = data if encoding == "utf-8" else data.decode(encoding).encode()
     return data
 
@@ -95,12 +100,22 @@ def scan(data: bytes, suffix: str, known: Collection[str] = ()) -> dict[str, pl.
             raise InputError(f"it has more than {MAX_ROWS:,} rows, the limit for one file.")
     elif suffix not in JSON:
         return {"": _delimited(data, known)}
-    elif re.match(rb"\s*(\[|\{\s*\n)", data):
-        frame = pl.read_json(data, infer_schema_length=None).lazy()
     else:
-        schema = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
-        frame = pl.scan_ndjson(data, schema=schema)
+        frame = _json(data)
     return {"": named(frame)}
+
+
+def _json(data: bytes) -> pl.LazyFrame:
+    if b"NaN" in data or b"Infinity" in data:  # as Python writes them
+        data = re.sub(rb'(?<=":)\s*(NaN|-?Infinity)(?=\s*[,}])', b"null", data)
+    try:
+        if re.match(rb"\s*(\[|\{\s*\n)", data):
+            return pl.read_json(data, infer_schema_length=None).lazy()
+        schema = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
+    except _PARSERS as error:
+        cause = str(error).partition("\n")[0][:100]
+        raise InputError(f"it is truncated, or not one JSON object a line ({cause}).") from None
+    return pl.scan_ndjson(data, schema=schema)
 
 
 def named(frame: pl.LazyFrame, names: Sequence[str] = ()) -> pl.LazyFrame:

@@ -1,10 +1,13 @@
 """Text, numbers and dates from the cells of a table. What could mean two things is refused."""
 
 from itertools import product
+from typing import TypeVar
 
 import polars as pl
 
 from samehand.errors import InputError
+
+Column = TypeVar("Column", pl.Expr, pl.Series)
 
 _MISSING = ["", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "undefined", "\\n"]
 _DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%y", "%d.%m.%Y", "%d-%b-%y", "%d-%b-%Y"]
@@ -31,17 +34,45 @@ def present(cells: pl.Series) -> pl.Series:
 
 def numbers(cells: pl.Series, decimal: str | None = None) -> pl.Series:
     """Numbers with a decimal point or comma, whichever fits the whole column."""
+    plain = cells.cast(pl.Float64, strict=False)
+    if plain.null_count() == cells.null_count() and not _has_thousands(cells, decimal):
+        return plain
     text = present(cells).str.replace_all(r"[\s'’]", "").str.replace("−", "-")
     readings = []
     for name, mark, group in [("point", ".", ","), ("comma", ",", ".")]:
         if decimal in (None, name):
             grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{mark}\d*)?$")
-            plain = text.str.replace_all(group, "", literal=True).str.replace(
-                mark, ".", literal=True
-            )
             fits = (grouped | ~text.str.contains(group, literal=True)).fill_null(True)
-            readings.append(plain.set(~fits, None).cast(pl.Float64, strict=False))
+            digits = text.str.replace_all(group, "", literal=True).str.replace(",", ".")
+            readings.append(digits.set(~fits, None).cast(pl.Float64, strict=False))
+    if readings[0].null_count() == text.null_count() and not (
+        text.str.contains(",").any() or _has_thousands(text, decimal)
+    ):
+        return readings[0]
     return _only(present(cells), readings, "a number", ":decimal=point or :decimal=comma")
+
+
+def _has_thousands(text: pl.Series, decimal: str | None) -> bool:
+    """Whether points may group digits, as among 870, 945 and 1.023."""
+    pointed = text.str.contains(".", literal=True)
+    if decimal == "point" or not pointed.any():
+        return False
+    fits = text.filter(pointed).str.contains(r"^-?[1-9]\d{0,2}(\.\d{3})+$").all()
+    return fits and (decimal == "comma" or text.filter(~pointed).n_unique() > 1)
+
+
+def decimal_mark(text: pl.DataFrame) -> str | None:
+    """The mark, if the table has numbers that can only be read with one and none with the other."""
+    cells = text.unpivot()["value"].str.strip_chars()
+    shape = r"^-?((0|\d{4,})[M]\d+|\d+[M](\d\d?|\d{4,}))$"
+    marks = {"point": ".", "comma": ","}
+    found = [name for name in marks if cells.str.contains(shape.replace("M", marks[name])).any()]
+    return found[0] if len(found) == 1 else None
+
+
+def milliseconds(micros: Column) -> Column:
+    """Whole milliseconds stay exact, which they need not in one division."""
+    return micros // 1000 + micros % 1000 / 1000
 
 
 def are_dates(cells: pl.Series) -> bool:
@@ -58,6 +89,8 @@ def natural(column: str) -> pl.Expr:
 
 def instants(cells: pl.Series, order: str | None = None) -> pl.Series:
     """Milliseconds since 1970. A date-time with no zone is taken as UTC."""
+    if (iso := _parsed(cells.cast(pl.String), _DAYS[:1])).null_count() == cells.null_count():
+        return iso
     text = present(cells)
     if text.str.contains(r",|UTC|GMT|^\d\d?-\d").any():
         text = text.str.replace(r"(:\d\d),(\d)", "$1.$2").str.replace_all(",", "")
@@ -69,9 +102,8 @@ def instants(cells: pl.Series, order: str | None = None) -> pl.Series:
 
 def _parsed(text: pl.Series, days: list[str]) -> pl.Series:
     def parse(values: pl.Series, form: str) -> pl.Series:
-        return values.str.to_datetime(form, time_unit="us", strict=False, cache=False).dt.epoch(
-            "us"
-        )
+        moments = values.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+        return moments.dt.epoch("us")
 
     forms = [
         day + clock + zone
@@ -86,7 +118,7 @@ def _parsed(text: pl.Series, days: list[str]) -> pl.Series:
         if form is None:
             break
         micros = micros.fill_null(parse(text, form))
-    return (micros // 1000 + micros % 1000 / 1000).alias(text.name)
+    return milliseconds(micros).alias(text.name)
 
 
 def _only(text: pl.Series, readings: list[pl.Series], what: str, option: str) -> pl.Series:
@@ -94,10 +126,8 @@ def _only(text: pl.Series, readings: list[pl.Series], what: str, option: str) ->
     best, *others = sorted(readings, key=lambda reading: reading.null_count())
     wrong, fault = best.is_null() & text.is_not_null(), f"is not {what}"
     if not wrong.any() and others and others[0].null_count() == best.null_count():
-        wrong, fault = (
-            best.ne_missing(others[0]),
-            f"can be read in two ways. Add {option} to the name of the data",
-        )
+        wrong = best.ne_missing(others[0])
+        fault = f"can be read in two ways. Add {option} to the name of the data"
     if wrong.any():
         row = wrong.arg_true()[0]
         raise InputError(f"{text[row][:40]!r} in column '{text.name}', row {row + 1:,}, {fault}.")

@@ -1,0 +1,267 @@
+import gzip
+import json
+import shutil
+import zipfile
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from samehand import InputError
+from samehand.cli.main import execute
+from samehand.datasets.tables.files import Files
+from samehand.datasets.tables.reading import read_table
+from samehand.io import tables
+
+EPOCH = 1_705_312_800_000
+DAY = 86_400_000
+KEYS = pl.DataFrame(
+    [
+        (user, session, sample, key, 200.5 * n, 200.5 * n + 80 + len(user))
+        for user in ("007", "7", "José")
+        for session in ("2", "10")
+        for sample in ("1", "2")
+        for n, key in enumerate("ab;")
+    ],
+    ["user", "session", "sample", "key", "press", "release"],
+    orient="row",
+)
+CSV = KEYS.write_csv()
+
+
+def load(path, **options):
+    return Files(path=str(path), **options).load(Path(), 0)
+
+
+def of(frame, **options):
+    return Files.of(frame, **options).load(Path(), 0)
+
+
+def save(name, content):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return name
+
+
+def assert_keys(corpus):
+    assert corpus.samples.rows() == KEYS["user", "session"].rows()[::3]
+    assert corpus.recordings.tables["keys"].drop("sample").equals(KEYS["key", "press", "release"])
+
+
+SAVED = {
+    "plain.csv": CSV,
+    "excel.csv": "\ufeffsep=;\r\n" + KEYS.write_csv(separator=";", decimal_comma=True),
+    "titled.csv": "Typing study,,\nUser,everyone\n\n" + CSV + "\n,,,,,\nTotal,,,,1,2\n",
+    "shouted.CSV": KEYS.rename(lambda name: f" {name.upper()} ").write_csv(line_terminator="\r"),
+    "unicode.txt": KEYS.write_csv(separator="\t").encode("utf-16"),
+    "joined.csv": KEYS[:9].write_csv() + KEYS[9:].write_csv(),
+    "shuffled.csv": KEYS.sample(fraction=1, shuffle=True, seed=1).write_csv(),
+    "pandas.csv": pd.DataFrame(KEYS.to_dict(as_series=False)).to_csv(),
+    "seconds.csv": KEYS.with_columns(pl.col("press", "release") / 1000)
+    .rename({"press": "Press (s)", "release": "release_s", "user": "Subject"})
+    .write_csv(),
+    "keys.csv.gz": gzip.compress(CSV.encode()),
+    "keys.jsonl": KEYS.write_ndjson(),
+    "keys.json": KEYS.write_json(),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_files_as_people_save_them(name):
+    assert_keys(load(save(name, SAVED[name])))
+
+
+def test_frames_workbooks_and_options():
+    assert_keys(of(KEYS))
+    assert_keys(of(pd.DataFrame(KEYS.to_dict(as_series=False)).set_index("user")))
+    assert_keys(of({"keys": KEYS.rename({"user": "Who"})}, columns=("user=WHO",)))
+    KEYS.write_excel("keys.xlsx", position="B3")
+    assert_keys(load("keys.xlsx"))
+    assert_keys(load(save("old.csv", CSV.encode("cp1252")), encoding="cp1252"))
+    assert read_table(Path("keys.xlsx"))["user"].equals(KEYS["user"])
+
+
+@pytest.mark.parametrize("levels", [1, 2, 3])
+def test_paths_name_users_sessions_and_samples(levels):
+    labels = ["user", "session", "sample"][:levels]
+    for names, rows in KEYS.group_by(labels):
+        save(f"study/{'/'.join(names)}_keys.csv", rows.drop(labels).write_csv())
+    save("study/README.txt", "Recorded in May, in the lab.\n")
+    save("study/people.csv", "user,age\n7,31\n007,45\n")
+    assert_keys(corpus := load("study"))
+    assert list(corpus.tables) == ["keys"]
+    assert "README.txt" in corpus.notes[0] and "people.csv" in corpus.notes[0]
+    for format in ("zip", "gztar"):
+        assert_keys(load(shutil.make_archive("packed", format, ".", "study")))
+
+
+def record(folder, page, began):
+    def lines(*rows):
+        return "".join(json.dumps(row) + "\n" for row in rows)
+
+    events = lines(
+        {"time": 10, "event": "pointermove", "x": 1, "y": 2, "button": 0},
+        {"time": 20.5, "event": "pointerdown", "x": 3, "y": 4, "button": 2},
+        {"time": 90, "event": "pointerup", "x": 3, "y": 4, "button": 2},
+        {"time": 90, "event": "click", "x": 3, "y": 4, "button": 2},
+        {"time": 100, "event": "keydown", "key": "!"},
+        {"time": 101, "event": "keypress", "key": "!"},
+        {"time": 180, "event": "keyup", "key": "1"},
+    )
+    save(f"{folder}/{page}.events.jsonl", events)
+    save(f"{folder}/{page}.visits.jsonl", lines({"time": 0, "page": "/copy"}))
+    save(f"{folder}/{page}.sessions.jsonl", lines({"agent": "x", "width": 800, "time": began}))
+
+
+def test_a_folder_of_recorded_pages():
+    for person in ("p1", "p2"):
+        for page, began in [("zz-1", EPOCH), ("zz-2-copy", EPOCH + 9), ("aa-1", EPOCH + DAY)]:
+            record(f"study/{person}", page, began)
+    corpus = load("study")
+    assert corpus.samples.rows() == [(p, s) for p in ("p1", "p2") for s in ("zz", "zz", "aa")]
+    found = {name: t.filter(sample=1).rows() for name, t in corpus.recordings.tables.items()}
+    assert found == {
+        "keys": [(1, "1", 100, 180)],
+        "pointer": [
+            (1, 10, "move", "none", 1, 2),
+            (1, 20.5, "down", "right", 3, 4),
+            (1, 90, "up", "right", 3, 4),
+        ],
+        "visits": [(1, 0, "/copy")],
+        "browser": [(1, "x", 800, EPOCH + 9)],
+    }
+    assert load("study/p1").samples.equals(corpus.samples[:3])
+    assert load("study/p1/zz-1.events.jsonl").samples.height == 1
+
+
+def typing(user, start, seconds):
+    press = start + 500.0 * np.arange(2 * seconds)
+    return pl.DataFrame({"user": user, "key": "a", "press": press, "release": press + 90})
+
+
+def test_idle_time_ends_sessions_and_windows_make_samples():
+    own = pl.concat([typing("a", EPOCH + DAY, 50), typing("a", EPOCH, 70)])
+    alone, together = of(own.drop("user")), of(pl.concat([typing("b", EPOCH + 7, 99), own]))
+    assert alone.sessions.tolist() == [0, 0, 1, 1]
+    assert np.bincount(alone.tables["keys"]["sample"]).tolist() == [60, 80, 60, 40]
+    assert together.tables["keys"].filter(pl.col("sample") < 4).equals(alone.tables["keys"])
+    assert of(own, idle=2 * 86_400, window=86_400).sessions.tolist() == [0]
+
+
+def test_files_with_clocks_of_their_own_are_sessions():
+    for day in (10, 2):
+        save(f"study/day{day}.csv", typing("a", 0, day).write_csv())
+    assert np.bincount(load("study").tables["keys"]["sample"]).tolist() == [4, 20]
+
+
+def test_visits_join_the_sample_that_they_lead_to():
+    keys = pl.concat(typing("a", EPOCH + 9000 * n, 5).with_columns(sample=n) for n in range(2))
+    times = [EPOCH + ms for ms in (-500, 2000, 8000, 20_000)]
+    visits = pl.DataFrame({"user": "a", "time": times, "page": "/"})
+    assert of({"keys": keys, "visits": visits}).tables["visits"]["sample"].to_list() == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "names", [["s2", "s10"], ["28/01/2024", "03/02/2024"], ["9 March 2024", "1 April 2024"]]
+)
+def test_sessions_are_ordered_as_a_person_would(names):
+    frame = pl.DataFrame({"user": "a", "session": names[::-1], "hold": [1.5, 2.5]})
+    assert of(frame).samples["session"].to_list() == names
+
+
+def test_dates_order_sessions_before_names_do():
+    times = [datetime(2024, 1, 9) - timedelta(days) for days in range(3)]
+    frame = pl.DataFrame({"user": "a", "session": [1, 2, 3], "time": times, "page": "/"})
+    for corpus in (of(frame), load(save("visits.csv", frame.write_csv()))):
+        assert corpus.samples["session"].to_list() == ["3", "2", "1"]
+
+
+def test_columns_that_number_rows_or_name_people_are_not_features():
+    rng, row = np.random.default_rng(0), np.arange(40)
+    measured = {"hold": rng.normal(size=40), "errors": rng.integers(0, 4, 40)}
+    columns = {"rep": row % 5, "Row No": row % 7, "n": 3 * row, "age": row // 10 + 0.5, "note": "x"}
+    frame = pl.DataFrame({"user": row // 10, **columns, **measured})
+    corpus = load(save("table.csv", frame.write_csv()))
+    assert corpus.tables["features"].drop("sample").equals(pl.DataFrame(measured))
+    assert all(name in " ".join(corpus.notes) for name in ("row no", ": n.", "age", "note"))
+
+
+def test_listed_trials():
+    trials = pl.DataFrame({"user": "7", "session": 10, "sample": [1, 2], "claim": ["007", "7"]})
+    assert of({"keys": KEYS, "trials": trials}).samples.drop_nulls()["grade"].to_list() == [0, 1]
+    with pytest.raises(InputError, match="named twice by sample"):
+        of({"keys": KEYS, "trials": trials.drop("user", "session")})
+
+
+def test_a_person_with_no_usable_rows_is_named():
+    lost = KEYS.with_columns(pl.when(pl.col("user") != "José").then("release"))
+    assert "Left out, with no usable rows: José." in of(lost).notes
+
+
+@pytest.mark.parametrize(("unit", "scale"), [("s", 1e-3), ("us", 1e3), ("ns", 1e6)])
+def test_senseless_units_are_refused_until_named(unit, scale):
+    keys = KEYS.with_columns(pl.col("press", "release") * scale)
+    moves = pl.DataFrame({"user": "a", "time": np.arange(50) * 16 * scale, "x": 1, "y": 2})
+    for frame in (keys, moves):
+        with pytest.raises(InputError, match=r"no human sense.*unit=s"):
+            of(frame)
+    assert_keys(of(keys, unit=unit))
+
+
+def test_one_person_in_another_unit_is_refused():
+    odd = typing("b", 0, 20).with_columns(pl.col("press", "release") / 1000)
+    with pytest.raises(InputError, match=r"of user b is 0\.09 ms"):
+        of(pl.concat([typing("a", 0, 60), odd]))
+
+
+NOISE = np.random.default_rng(0).bytes(5000)
+BAD = {
+    "empty.csv": ("", "empty"),
+    "header.csv": (CSV.partition("\n")[0], "no rows"),
+    "cut.csv": (CSV[:-12], "truncated"),
+    "cut.jsonl": (KEYS.write_ndjson()[:-9], "truncated"),
+    "cut.csv.gz": (SAVED["keys.csv.gz"][:-30], "ended before"),
+    "noise.csv": (NOISE, "binary"),
+    "noise.xlsx": (NOISE, "not a zip"),
+    "noise.parquet": (NOISE, "PAR1"),
+    "latin.csv": (CSV.encode("cp1252"), "encoding=cp1252"),
+    "prose.csv": ("Dear reader\nhello\n", "no columns"),
+    "headless.csv": (CSV.partition("\n")[2], "lacks the column"),
+    "shape.csv": ("name,town\nAda,London\n", "--column user="),
+    "lacking.csv": (KEYS.drop("release").write_csv(), "--column release="),
+    "twice.csv": ("user,a,A\n1,2,3\n", "two columns"),
+    "ragged.csv": (CSV + "7,2,1,a,1,5,90,5\n", "more values"),
+    "quote.csv": (CSV + '7,2,1,",1,90\n7,2,1,a,1,90\n', "quotation mark"),
+    "word.csv": (CSV + "7,2,1,a,soon,90\n", "'soon' in column 'press', row 37"),
+    "events.csv": ("user,time,event,key\na,1,blink,a\n", "blink"),
+    "wide.csv": (",".join(f"c{n}" for n in range(10_001)) + "\n", "10,000 columns"),
+}
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_bad_files_exit_2_naming_the_file_and_the_cause(name, capsys):
+    content, cause = BAD[name]
+    assert execute(["compare", save(name, content), "knn"]) == 2
+    message = capsys.readouterr().err
+    assert name in message and cause in message
+
+
+def test_the_bad_file_among_many_is_named():
+    for name in "abc":
+        save(f"study/{name}.csv", CSV + "7,2,1,a,soon,90\n" * (name == "b"))
+    with pytest.raises(InputError, match=r"b\.csv: 'soon'"):
+        load("study")
+
+
+def test_archives_and_sizes_are_bounded(monkeypatch):
+    with zipfile.ZipFile("escape.zip", "w") as archive:
+        archive.writestr("../keys.csv", CSV)
+    with pytest.raises(InputError, match="outside its folder"):
+        load("escape.zip")
+    monkeypatch.setattr(tables, "MAX_BYTES", 500)
+    for name in ("plain.csv", "keys.csv.gz"):
+        with pytest.raises(InputError, match="limit"):
+            load(save(name, SAVED[name]))
