@@ -6,13 +6,13 @@ import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import platformdirs
 import polars as pl
 
 from samehand.core.arrays import stable_hash
 from samehand.core.corpus import Corpus
+from samehand.files import replacing
 
 VERSION = 1
 
@@ -43,13 +43,7 @@ def _read(entry: Path) -> Corpus:
 def _write(entry: Path, corpus: Corpus) -> None:
     tables = {"samples": corpus.samples, **corpus.tables}
     about = {"tables": list(tables), "levels": corpus.levels, "notes": corpus.notes}
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=entry.parent) as scratch:
-        draft = Path(scratch, entry.name)
-        with zipfile.ZipFile(draft, "w") as archive:
-            archive.writestr("corpus.json", json.dumps(about))
-            for name, table in tables.items():
-                archive.writestr(
-                    f"{name}.arrow", table.write_ipc(None, compression="lz4").getvalue()
-                )
-        draft.replace(entry)
+    with replacing(entry) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr("corpus.json", json.dumps(about))
+        for name, table in tables.items():
+            archive.writestr(f"{name}.arrow", table.write_ipc(None, compression="lz4").getvalue())

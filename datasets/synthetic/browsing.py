@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from samehand.core.arrays import Floats, Ints
 from samehand.datasets.synthetic.traits import Cast, on_clock, positions
 
 AGENTS = [
@@ -39,15 +38,14 @@ class Visits:
         makers = cast.maker[np.flatnonzero(np.diff(cast.session, prepend=-1))]
         moods = tastes[makers] * rng.lognormal(0, self.mood, (len(makers), count))
 
-        def choose(weights: Floats, row: Ints) -> Ints:
-            bounds = np.cumsum(weights / weights.sum(1, keepdims=True))
-            found = np.searchsorted(bounds, row + rng.random(row.shape))
-            return np.asarray(np.clip(found - row * count, 0, count - 1))
-
-        common = cast.shared_rng("routines").choice(count, count, p=popular / popular.sum())
-        personal = choose(tastes, np.indices(tastes.shape)[0])
+        # A routine leads on to the next best liked page, so it runs like a script.
+        liked = np.argsort(-tastes)
+        personal = np.take_along_axis(np.roll(liked, -1, axis=1), np.argsort(liked), axis=1)
+        common = (np.arange(count) + 1) % count
         follows = np.where(rng.random(tastes.shape) < self.own, personal, common)
-        page = choose(moods, session)
+        bounds = np.cumsum(moods / moods.sum(axis=1, keepdims=True))
+        found = np.searchsorted(bounds, session + rng.random(len(session)))
+        page = np.clip(found - session * count, 0, count - 1)
         waiting = (rng.random(len(page)) < self.routine) & (np.diff(session, prepend=-1) == 0)
         while waiting.any():
             ready = np.flatnonzero(waiting & ~np.roll(waiting, 1))

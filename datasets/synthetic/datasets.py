@@ -15,7 +15,7 @@ from samehand.plugins.interfaces import Dataset
 
 TABLES = {"keyboard": "keys", "mouse": "pointer", "visits": "visits", "browser": "browser"}
 LOGGED_WHOLE = ("sapimouse", "balabit")
-MAX_SESSIONS = 100_000
+MAX_COUNT = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ class Generated(Dataset):
     users: int | None = None
 
     def __post_init__(self) -> None:
-        for name in ("users", "sessions", "samples", "clicks", "keys"):
-            if (count := getattr(self, name, None)) is not None and count < 1:
-                raise InputError(f"Synthetic data needs {name} of at least 1, not {count}.")
+        for name in ("users", "sessions", "samples", "clicks"):
+            if (count := getattr(self, name, None)) is not None and not 1 <= count <= MAX_COUNT:
+                raise InputError(f"Synthetic data needs {name} from 1 to {MAX_COUNT:,}.")
 
     def design(self) -> Design:
         raise NotImplementedError
@@ -60,8 +60,6 @@ class Synthetic(Cutting, Generated):
             count = self.sessions or len(design.sessions)
             if design.listed:
                 raise InputError(f"like={self.like} lists its trials, so its sessions are fixed.")
-            if count > MAX_SESSIONS:
-                raise InputError(f"Synthetic data has at most {MAX_SESSIONS:,} sessions a person.")
             design = replace(design, sessions=(self.samples or design.sessions[0],) * count)
         if lacking := [name for name in self.modalities if TABLES[name] not in design.recorders]:
             raise InputError(f"like={self.like} has no {lacking[0]} events.")

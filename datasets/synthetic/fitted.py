@@ -3,73 +3,78 @@
 from samehand.datasets.synthetic.traits import Trait
 
 # The columns are Trait's fields in order, all but the median in hundredths: median, person,
-# session, sample, noise, context, habit, drift, steady, uneven, skew, tail, learning, tempo.
+# session, sample, noise, context, habit, drift, steady, uneven, skew, tail, learning, change,
+# lean, first, second.
 TABLE = """
-cmu       key.hold       86.3   20    6    5   12    8   15    7   16   20  -10   11   -2   -3
-cmu       key.latency     193   29    7    7   16   41   22   12   16   30   40   25   11  100
-aalto     key.hold        105   20    0    4   20   23   15    0   15   32   -7    4    0   23
-aalto     key.latency     185   36    0    4   23   30   31    0   13   50   28   15   -1  100
-aalto     key.typo     0.0448   85    0  109    0    0    0    0    0    0    0    0    0   -5
-kmt       key.hold        117   22    0    5   15   20   14    0   27   33   -2    4    3   41
-kmt       key.latency     280   50    0    9   26   50   46    0   26   10   32   27   16  100
-kmt       key.digit       552   42    0    0   42   62   42    0   28   50   11   16   13   92
-kmt       key.typo     0.0129   91    0  141    0    0    0    0    0    0    0    0   34  -26
-kmt       mouse.pace      369   18    0   11   55    9   20    0   29   25  -10    2    4  100
-kmt       mouse.reach    99.3   63    0   15  159    0    0    0   53    0  -21   21   -3   49
-kmt       mouse.rise    0.523   24    0   11   73    0    0    0   18    0    0   -3    8  -45
-kmt       mouse.bow     0.104   42    0   18  131    0    0    0   15    0  -14    8   11   11
-kmt       mouse.tremor  0.157   26    0    0    0    0    0    0   70    0  -80   50   -1  -74
-kmt       mouse.rest      214  101    0    0  179    0    0    0    6    0  -25   46   26  -41
-kmt       mouse.before    245   72    0   23   42    0    0    0   56    0   22   14   12   70
-kmt       mouse.hold      172   36    0   13    5    0    0    0   70    0  -20   50    5   71
-kmt       mouse.after  1.32e+03  133    0    0  200    0    0    0   21    0   21  -15   21   80
-kmt       mouse.click    1.94   75    0   58    0    0    0    0    0    0    0    0  -53   40
-kmt       mouse.double 0.0277   61    0    0    0    0    0    0    0    0    0    0  -68   56
-kmt       mouse.right  0.0226   67    0    0    0    0    0    0    0    0    0    0  -72   75
-kmt       mouse.stall   0.194   44    0   27    0    0    0    0    0    0    0    0    5   32
-sapimouse mouse.pace      259   16    6    1   33    6    5    3   13    8  -12   20    1  100
-sapimouse mouse.reach     830   55   26   54  118    0    0    0   41    0  -80   50   -1  -11
-sapimouse mouse.rise    0.479   22    6    0   53    0    0    0    9    0   22    6    1  -39
-sapimouse mouse.bow    0.0788   25   13    3  102    0    0    0   18    0   11   20   -2   -3
-sapimouse mouse.tremor 0.0741   46    8    0    9    0    0    0   64    0   80  -11    1   11
-sapimouse mouse.rest     95.7    0   83   83   64    0    0    0   70    0  -15   22   12  -78
-sapimouse mouse.before   66.9   49   21   11   69    0    0    0   27    0  -16   15    5   22
-sapimouse mouse.hold     80.6   24    9    9   18    0    0    0   36    0    1   22    0   22
-sapimouse mouse.after     103   49   18   13  110    0    0    0   26    0  -44  -15    5   28
-sapimouse mouse.click    2.34   30    8    0    0    0    0    0    0    0    0    0   -8   -6
-sapimouse mouse.double  0.419   29    4   22    0    0    0    0    0    0    0    0    3   -8
-sapimouse mouse.right    0.27    0    4    0    0    0    0    0    0    0    0    0   -2   66
-sapimouse mouse.stall    0.05   33   12   16    0    0    0    0    0    0    0    0    2   -8
-kmt       key.hold        117   22    0    5   15   20   14    0   27   33   -2    4    3   41
-kmt       key.latency     280   50    0    9   26   50   46    0   26   10   32   27   16  100
-kmt       key.digit       552   42    0    0   42   62   42    0   28   50   11   16   13   92
-kmt       key.typo     0.0129   91    0  141    0    0    0    0    0    0    0    0   34  -26
-kmt       mouse.pace      369   18    0   11   55    9   20    0   29   25  -10    2    4  100
-kmt       mouse.reach    99.3   63    0   15  159    0    0    0   53    0  -21   21   -3   49
-kmt       mouse.rise    0.523   24    0   11   73    0    0    0   18    0    0   -3    8  -45
-kmt       mouse.bow     0.104   42    0   18  131    0    0    0   15    0  -14    8   11   11
-kmt       mouse.tremor  0.157   26    0    0    0    0    0    0   70    0  -80   50   -1  -74
-kmt       mouse.rest      214  101    0    0  179    0    0    0    6    0  -25   46   26  -41
-kmt       mouse.before    245   72    0   23   42    0    0    0   56    0   22   14   12   70
-kmt       mouse.hold      172   36    0   13    5    0    0    0   70    0  -20   50    5   71
-kmt       mouse.after  1.32e+03  133    0    0  200    0    0    0   21    0   21  -15   21   80
-kmt       mouse.click    1.94   75    0   58    0    0    0    0    0    0    0    0  -53   40
-kmt       mouse.double 0.0277   61    0    0    0    0    0    0    0    0    0    0  -68   56
-kmt       mouse.right  0.0226   67    0    0    0    0    0    0    0    0    0    0  -72   75
-kmt       mouse.stall   0.194   44    0   27    0    0    0    0    0    0    0    0    5   32
-balabit   mouse.pace      550   16   11   10   57    7    6    0    4    7   -5   10   -2  100
-balabit   mouse.reach     114   22   27   41  200    0    0    0   15    0  -40  -11    1  -58
-balabit   mouse.rise    0.548    9    5    4   76    0    0    0   15    0   -2    4    0  -57
-balabit   mouse.bow     0.109   24   19   26  152    0    0    0    7    0  -28   33   -1  -13
-balabit   mouse.tremor  0.213   39   19    6   15    0    0    0   49    0  -23   26    1   78
-balabit   mouse.rest      211   29   14   15  161    0    0    0    0    0  -13   19    1  -54
-balabit   mouse.before 10 50 20 20 100 0 0 0 20 0 30 0 0 -50
-balabit   mouse.hold     94.5   13    6   10   19    0    0    0   15    0    6   26    0  -10
-balabit   mouse.after     175   37   20   25   88    0    0    0   15    0   46    3   -1   60
-balabit   mouse.click   0.562   38    0   48    0    0    0    0    0    0    0    0   -1  -15
-balabit   mouse.double  0.114   91   55  162    0    0    0    0    0    0    0    0    7  -72
-balabit   mouse.right  0.0106  196   98    0    0    0    0    0    0    0    0    0   18 -100
-balabit   mouse.stall   0.138   60   20   18    0    0    0    0    0    0    0    0    0  -39
+cmu       key.hold        89.6  21   6   5  12   8  16   7  16  20 -10  11  -2   2 -53 -76  65
+cmu       key.latency      179  29   6   7  16  38  22  12  17  30  40  24  11   2  22  76  65
+aalto     key.hold         105  20   0   4  20  22  15   0  15  32  -7   4  -1   2   8  78   1
+aalto     key.latency      189  36   0   4  23  30  31   0  13  50  28  15  -1   1 -18  76 -22
+aalto     key.typo      0.0404  85   0 111   0   0   0   0   0   0   0   0   0  21  13  16  98
+kmt       key.hold         116  23   0   5  15  21  14   0  27  33  -2   4   2   2 -46  66 -12
+kmt       key.latency      252  49   0   8  27  52  45   0  25   0  30  27  17   9  10  66 -54
+kmt       key.digit        505  42   0   0  42  62  42   0  28  50  10  17  13   2  29  54 -63
+kmt       key.typo      0.0141  83   0 148   0   0   0   0   0   0   0   0  33  15 -11 -38 -22
+kmt       mouse.pace       404  14   0   8  45   6  18   0  28  20 -14   8   3   5  12  45 -33
+kmt       mouse.reach     96.5  70   0   0 170   0   0   0  62   0 -33  20  -7  18   5  42  77
+kmt       mouse.slope    0.799  47   0   0 200   0   0   0  28   0 -15  -9 -27   0  60   0  69
+kmt       mouse.rise     0.525  22   0   0  74   0   0   0  17   0   1  -2   8   0 -34 -57 -49
+kmt       mouse.bow     0.0999  41   0   0 132   0   0   0  17   0 -19  10  11  17  10 -17 -39
+kmt       mouse.tremor   0.159  25   0   0   0   0   0   0  70   0 -80  50   0   0 -34 -73  -7
+kmt       mouse.rest       179  97   0   0 193   0   0   0   0   0 -56  50  28  42  33 -65   0
+kmt       mouse.before     244  76   0  15  42   0   0   0  56   0  23  17  13   5 -60  87 -11
+kmt       mouse.hold       174  36   0  13   5   0   0   0  70   0 -26  50   5   3 -29  78 -17
+kmt       mouse.after     1510 158   0   0 200   0   0   0  12   0  22 -14  21   3 -60  89  -3
+kmt       mouse.click     2.47  85   0  53   0   0   0   0   0   0   0   0 -50  22  30  39  64
+kmt       mouse.double  0.0325 133   0   0   0   0   0   0   0   0   0   0 -50   0 -51  26  63
+kmt       mouse.right   0.0109  80   0   0   0   0   0   0   0   0   0   0 -50   0  60  18  75
+kmt       mouse.stall    0.192  45   0  25   0   0   0   0   0   0   0   0   5  10  -3  50 -34
+sapimouse mouse.pace       276  15   6   0  29   6   3   1  12   0 -11  22   1   4 -44   8 -47
+sapimouse mouse.reach      660  42  22  35 109   0   0   0  42   0 -80  50   1  10 -36  28  72
+sapimouse mouse.slope    0.419  19  15  14 112   0   0   0   0   0  -1  20   4  22  57 -12  32
+sapimouse mouse.rise     0.492  22   6   0  53   0   0   0   9   0  22   6   1   4 -33 -85   5
+sapimouse mouse.bow     0.0796  29  13   4 102   0   0   0  16   0  11  20  -1   6 -13 -71 -12
+sapimouse mouse.tremor  0.0726  43   7   1  11   0   0   0  70   0  80 -15   1   0  31  60 -36
+sapimouse mouse.rest        95  12  78  77  64   0   0   0  70   0 -14  21  10  41  52  -9 -30
+sapimouse mouse.before    63.1  51  19   8  68   0   0   0  28   0 -18  16   6  10  38  89  -3
+sapimouse mouse.hold      80.5  23   9   9  18   0   0   0  37   0   1  22   0   0  10  34 -29
+sapimouse mouse.after       94  48  18  13 109   0   0   0  26   0 -46 -15   5   6  45  90  22
+sapimouse mouse.click     2.49  29   1   0   0   0   0   0   0   0   0   0  -8  13 -28 -29  67
+sapimouse mouse.double   0.433  28   2  22   0   0   0   0   0   0   0   0   3   4 -50  62  35
+sapimouse mouse.right     0.27   0   0   0   0   0   0   0   0   0   0   0  -3  26  60  -7 -26
+sapimouse mouse.stall    0.052  33  12  16   0   0   0   0   0   0   0   0   2   4 -21  18 -54
+kmt       key.hold         116  23   0   5  15  21  14   0  27  33  -2   4   2   2 -46  66 -12
+kmt       key.latency      252  49   0   8  27  52  45   0  25   0  30  27  17   9  10  66 -54
+kmt       key.digit        505  42   0   0  42  62  42   0  28  50  10  17  13   2  29  54 -63
+kmt       key.typo      0.0141  83   0 148   0   0   0   0   0   0   0   0  33  15 -11 -38 -22
+kmt       mouse.pace       404  14   0   8  45   6  18   0  28  20 -14   8   3   5  12  45 -33
+kmt       mouse.reach     96.5  70   0   0 170   0   0   0  62   0 -33  20  -7  18   5  42  77
+kmt       mouse.slope    0.799  47   0   0 200   0   0   0  28   0 -15  -9 -27   0  60   0  69
+kmt       mouse.rise     0.525  22   0   0  74   0   0   0  17   0   1  -2   8   0 -34 -57 -49
+kmt       mouse.bow     0.0999  41   0   0 132   0   0   0  17   0 -19  10  11  17  10 -17 -39
+kmt       mouse.tremor   0.159  25   0   0   0   0   0   0  70   0 -80  50   0   0 -34 -73  -7
+kmt       mouse.rest       179  97   0   0 193   0   0   0   0   0 -56  50  28  42  33 -65   0
+kmt       mouse.before     244  76   0  15  42   0   0   0  56   0  23  17  13   5 -60  87 -11
+kmt       mouse.hold       174  36   0  13   5   0   0   0  70   0 -26  50   5   3 -29  78 -17
+kmt       mouse.after     1510 158   0   0 200   0   0   0  12   0  22 -14  21   3 -60  89  -3
+kmt       mouse.click     2.47  85   0  53   0   0   0   0   0   0   0   0 -50  22  30  39  64
+kmt       mouse.double  0.0325 133   0   0   0   0   0   0   0   0   0   0 -50   0 -51  26  63
+kmt       mouse.right   0.0109  80   0   0   0   0   0   0   0   0   0   0 -50   0  60  18  75
+kmt       mouse.stall    0.192  45   0  25   0   0   0   0   0   0   0   0   5  10  -3  50 -34
+balabit   mouse.pace       582  13  12  10  56   8   7   0   6   8  -9   9  -1   0   0  37 -79
+balabit   mouse.reach      120  23  26  41 200   0   0   0  16   0 -41 -13   2   5   0 -23  24
+balabit   mouse.slope     0.96  15  16  45 158   0   0   0   8   0  -4  18  -2   0   0   2 -57
+balabit   mouse.rise     0.551   8   6   3  76   0   0   0  15   0  -3   4   0   0   0 -66  11
+balabit   mouse.bow      0.115  20  18  26 150   0   0   0   7   0 -66  50  -1   4   0  64  38
+balabit   mouse.tremor   0.214  42  18   7  18   0   0   0  70   0 -21   3   0   1   0  99   1
+balabit   mouse.rest       211  36  14  17 158   0   0   0   0   0 -19  23   0   0   0 -93 -24
+balabit   mouse.before   0.828 179  70  48 200   0   0   0   0   0  80 -15   2   0   0 -94  -3
+balabit   mouse.hold        94  14   6  10  19   0   0   0  15   0   6  25   0   0   0 -48 -10
+balabit   mouse.after      183  33  21  26  87   0   0   0  15   0  47   2   0   2   0  42 -58
+balabit   mouse.click    0.544  42   0  48   0   0   0   0   0   0   0   0   0   6   0 -37 -14
+balabit   mouse.double   0.125 113  62 196   0   0   0   0   0   0   0   0  12   5   0 -86 -11
+balabit   mouse.right  0.00894 200 131   0   0   0   0   0   0   0   0   0  25   0   0 -97  15
+balabit   mouse.stall    0.137  67  20  19   0   0   0   0   0   0   0   0   2   0   0  14  93
 """
 
 

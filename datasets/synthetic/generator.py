@@ -39,6 +39,7 @@ class Design:
     listed: int = 0  # how many of an account's last samples are listed as trials
     impostors: float = 0  # the share of wholly listed sessions that someone else makes
     strangers: bool = False  # whether impostors have no accounts themselves
+    setting: float = 0  # see Cast
 
 
 def generate(design: Design, seed: int) -> Corpus:
@@ -79,7 +80,7 @@ def _plan(design: Design, seed: int, first: int, accounts: int) -> tuple[Cast, p
     strangers = design.listed > 0 and (design.strangers or accounts == 1)
     impostor = taken[session]
     maker = np.where(impostor, others % accounts + strangers * accounts, account)
-    practice[impostor] = positions(session)[impostor]
+    practice[impostor] = rng.integers((sizes.sum(axis=1) - design.listed)[account[impostor]])
     people = accounts * (1 + strangers)
 
     name, genuine = pl.format("user{}", "user"), pl.lit(pl.Series(~impostor))
@@ -90,7 +91,9 @@ def _plan(design: Design, seed: int, first: int, accounts: int) -> tuple[Cast, p
         claim=pl.when("listed").then(name),
         grade=pl.when("listed").then(genuine).cast(pl.Int8),
     )
-    cast = Cast(design.traits, maker, account, session, practice, people, seed, first)
+    cast = Cast(
+        design.traits, maker, account, session, practice, people, seed, first, design.setting
+    )
     return cast, labels if design.listed else labels.drop("claim", "grade")
 
 

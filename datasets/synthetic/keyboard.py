@@ -45,7 +45,7 @@ class Keyboard:
         if "key.typo" in cast.traits:
             sample, key = _with_typos(cast, sample, key)
         count = len(KEYS)
-        digrams, keys = (np.roll(key, 1) * count + key, count**2), (key, count)
+        digrams, keys = (np.asarray(np.roll(key, 1) * count + key), count**2), (key, count)
         if self.form and "key.typo" not in cast.traits:
             digrams = keys = positions(sample), len(self.form)
         latency = cast.draw("key.latency", sample, *digrams)
@@ -77,7 +77,7 @@ def _prose(cast: Cast, texts: int, keys: int, spaced: bool = True) -> Ints:
     words = Rows.of(np.array([*map(KEYS.index, w), *[SPACE] * spaced]) for w in WORDS.split())
     zipf = 1 / np.arange(3, len(words) + 3)
     stream = words.take(cast.rng("text").choice(len(words), texts * keys, p=zipf / zipf.sum()))
-    return stream.values[stream.offsets[:-1:keys, None] + np.arange(keys)]
+    return np.asarray(stream.values[stream.offsets[:-1:keys, None] + np.arange(keys)])
 
 
 def _with_capslock(sample: Ints, key: Ints, locks: Bools) -> tuple[Ints, Ints]:

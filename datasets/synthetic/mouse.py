@@ -86,11 +86,11 @@ class Mouse:
     def _targets(self, cast: Cast, sample: Ints) -> Points:
         """A random walk that bounces off the edges of the screen."""
         reach = cast.draw("mouse.reach", sample).clip(1, self.screen[0])
-        turn = cast.rng("headings").uniform(0, 2 * np.pi, len(sample))
-        x, y = (
-            np.abs(np.cumsum(np.rint(reach * part(turn))) % (2 * side) - side)
-            for part, side in zip((np.cos, np.sin), self.screen, strict=True)
-        )
+        slope = cast.draw("mouse.slope", sample)
+        steps = np.array([reach, reach * slope]) / np.sqrt(1 + slope * slope)
+        steps = np.rint(steps * cast.rng("headings").choice([-1, 1], steps.shape))
+        side = np.array(self.screen)[:, None]
+        x, y = np.abs(np.cumsum(steps, axis=1) % (2 * side) - side)
         return np.asarray(x + 1j * y)
 
 

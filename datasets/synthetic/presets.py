@@ -48,16 +48,21 @@ LIKE = {
         sessions=(10,) + (1,) * 10,
         recorders={
             "keys": Keyboard({12.5: 1}, form="^mr ^????? ^??????" + "#" * 23, capslock=0.25),
-            "pointer": Mouse(13, {12.5: 1}, timer=12.5, screen=(640, 460)),
+            "pointer": Mouse(10, {12.5: 1}, timer=12.5, screen=(640, 460)),
         },
         traits=traits("kmt"),
         listed=14,
         impostors=1,
+        setting=0.25,
     ),
     "sea": Design(
         users=50,
         sessions=(1,) * 150,
-        recorders={"visits": Visits(COMMANDS, 100)},
+        recorders={
+            "visits": Visits(
+                COMMANDS, 100, taste=3.38, mood=2.56, zipf=2.36, routine=0.77, own=0.43
+            )
+        },
         traits=DWELL,
         listed=100,
         impostors=0.046,

@@ -8,6 +8,7 @@ import numpy as np
 from samehand.core.arrays import Bools, Floats, Ints, Rng, named_rng
 
 FARTHEST = 5  # in e-folds from a sample's level, so that heavy tails stay human
+FEW = 5  # fewer draws than this are not brought to their exact spread
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,10 @@ class Trait:
     skew: float = 0  # the g of Tukey's g-and-h distribution, which the noise follows
     tail: float = 0  # and its h
     learning: float = 0  # the fall with each e-fold of practice
-    tempo: float = 0  # the correlation of `person` with how slow the person is in general
+    change: float = 0  # the spread of that fall between people
+    lean: float = 0  # the g of the distribution of `person`
+    first: float = 0  # the loadings of `person` on two factors that all traits share
+    second: float = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +45,11 @@ class Cast:
     maker: Ints
     account: Ints  # the maker, except on impostors' samples
     session: Ints  # counted through the batch
-    practice: Ints  # how many samples the maker has made before on this account
+    practice: Ints  # how many samples the maker has made before
     people: int
     seed: int
     batch: int
+    setting: float = 0  # the share of a person's variance that all who use their account have
 
     def __len__(self) -> int:
         return len(self.maker)
@@ -72,15 +77,19 @@ class Cast:
     def draw(self, name: str, sample: Ints, context: Ints | int = 0, contexts: int = 1) -> Floats:
         """The trait's value for each event, given its sample and its context."""
         trait, rng, cells = self.traits[name], self.rng(name), (self.people, contexts)
-        slow = _standard(self.rng(f"tempo {name.split('.')[0]}"), self.people)
-        person = trait.tempo * slow + np.sqrt(1 - trait.tempo**2) * _standard(rng, self.people)
-        usual = _standard(self.shared_rng(name), contexts)
-        habits = trait.person * person[:, None] + rng.normal(
-            trait.context * usual, trait.habit, cells
-        )
+        factors = [
+            self._personal(self.rng(source)) for source in ("first", "second", f"own {name}")
+        ]
+        alone = np.sqrt(max(1 - trait.first**2 - trait.second**2, 0))
+        person = trait.first * factors[0] + trait.second * factors[1] + alone * factors[2]
+        usual = trait.context * _standard(self.shared_rng(name), contexts)
+        habits = rng.normal(usual, trait.habit, cells)
         practice = np.log1p(self.practice)
-        level = rng.normal(0, trait.session, self.sessions)[self.session]
-        level += rng.normal(trait.learning * (practice.mean() - practice), trait.sample)
+        person = _skewed(person, trait.lean)
+        level = trait.person * person / (person.std() if self.people >= FEW else 1)
+        level += rng.normal(0, trait.session, self.sessions)[self.session]
+        learning = rng.normal(trait.learning, trait.change, self.people)[self.maker]
+        level += rng.normal(learning * (practice.mean() - practice), trait.sample)
         cell = self.maker[sample] * contexts + context
         logs = habits.ravel()[cell] + level[sample]
         if trait.drift:
@@ -90,8 +99,7 @@ class Cast:
             steady = trait.steady * _standard(rng, self.people)[:, None]
             scale = trait.noise * rng.lognormal(steady, trait.uneven, cells).ravel()[cell]
             normal = rng.standard_normal(len(sample))
-            skewed = np.expm1(trait.skew * normal) / trait.skew if trait.skew else normal
-            noise = scale * skewed * np.exp(trait.tail * normal**2 / 2)
+            noise = scale * _skewed(normal, trait.skew) * np.exp(trait.tail * normal**2 / 2)
             logs += np.clip(noise, -FARTHEST, FARTHEST)
         return np.asarray(trait.median * np.exp(logs))
 
@@ -100,11 +108,20 @@ class Cast:
         odds = self.draw(name, np.arange(len(self)))
         return self.rng(f"{name} chance").random(len(sample)) < (odds / (1 + odds))[sample]
 
+    def _personal(self, rng: Rng) -> Floats:
+        own, shared = _standard(rng, self.people), _standard(rng, self.people)
+        weights = np.sqrt([1 - self.setting, self.setting])
+        return np.asarray(weights[0] * own[self.maker] + weights[1] * shared[self.account])
+
+
+def _skewed(normal: Floats, g: float) -> Floats:
+    return np.asarray(np.expm1(g * normal) / g) if g else normal
+
 
 def _standard(rng: Rng, count: int) -> Floats:
     """Normal draws with the exact mean and spread, so a small study is as hard on every seed."""
     normal = rng.standard_normal(count)
-    return normal if count < 5 else np.asarray((normal - normal.mean()) / normal.std())
+    return normal if count < FEW else np.asarray((normal - normal.mean()) / normal.std())
 
 
 def positions(group: Ints) -> Ints:

@@ -77,14 +77,14 @@ def _download(address: str, checksum: str, folder: Path, console: Console) -> No
         ):
             total = response.length
             bar = progress.add_task("", total=total)
-            while block := response.read(2**18):
+            while max(size, total or 0) <= MAX_BYTES and (block := response.read(2**18)):
                 size += file.write(block)
-                if max(size, total or 0) > MAX_BYTES:
-                    raise InputError(f"{address} is over the limit of {MAX_BYTES / 10**9:g} GB.")
                 digest.update(block)
-                progress.update(bar, completed=size)
+                progress.advance(bar, len(block))
     except (OSError, HTTPException) as error:
         raise InputError(f"{address} could not be downloaded ({error}).") from None
+    if max(size, total or 0) > MAX_BYTES:
+        raise InputError(f"{address} is over the limit of {MAX_BYTES / 10**9:g} GB.")
     if total and size < total:
         raise InputError(f"{address} broke off after {size:,} of {total:,} bytes.")
     if expected and digest.hexdigest() != expected:
