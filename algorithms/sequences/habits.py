@@ -17,7 +17,6 @@ from samehand.plugins.interfaces import Algorithm
 RIDGE = 1.0
 # People are set against each other in groups, since the regression is cubic in its samples.
 GROUP_PEOPLE, GROUP_SAMPLES = 64, 4000
-REHEARSALS = 4
 # For a lone person, or one sample each: about what rehearsals of two people give.
 UNCALIBRATED = Calibration(np.array([5.0, 1.3]), np.array([0.5, -1.4]), 0.0)
 
@@ -124,12 +123,11 @@ def _calibration(enrolment: Enrolment) -> Calibration | None:
     rehearsal = Rehearsal.of(enrolment)
     if rehearsal is None:
         return None
-    everyone, scores, genuine = np.arange(rehearsal.enrolment.profiles), [], []
-    for turn in range(min(REHEARSALS, len(everyone))):
-        enrolled = everyone[everyone % REHEARSALS != turn]
-        habits = Habits.of(only(rehearsal.enrolment, enrolled))
-        own = rehearsal.owners[:, None] == enrolled
+    scores, genuine = [], []
+    for turn in rehearsal.with_strangers():
+        claims = np.arange(turn.enrolment.profiles)
+        own = turn.owners[:, None] == claims
         tried = own | ~own.any(axis=1, keepdims=True)
-        scores.append(habits.evidence(rehearsal.probes, np.arange(len(enrolled)))[tried])
+        scores.append(Habits.of(turn.enrolment).evidence(turn.probes, claims)[tried])
         genuine.append(own[tried])
     return Calibration.fit(np.concatenate(scores), np.concatenate(genuine))
