@@ -80,7 +80,8 @@ class Bootstrap:
         return self._unit[people] if self._by_person else self._unit[: len(people)]
 
     def _redraw(self, units: Ints, bins: Ints | Bools, size: int, of: Floats | None) -> Floats:
-        cells = units.astype(np.intp) * size + bins
+        cells = np.multiply(units, size, dtype=np.intp)
+        cells += bins
         table = np.bincount(cells, of, (self._units + 1) * size).reshape(-1, size)
         return np.asarray(self._weights @ table)
 

@@ -45,8 +45,9 @@ def crossing(genuine: Floats, impostor: Floats) -> tuple[float, float]:
     def reached(score: float) -> bool:
         return bisect_right(good, score) * bads >= (bads - bisect_right(bad, score)) * goods
 
-    # Each class's highest score has reached it, so both searches find one.
-    score = min(side[bisect_left(side, True, key=reached)] for side in (good, bad))
+    # The first genuine score to reach it, or an impostor's just under that, where FRR stands still.
+    first = bisect_left(good, True, key=reached)
+    score = min(good[first], bad[-1 - first * bads // goods])
     rejected, accepted = bisect_left(good, score), bads - bisect_left(bad, score)
     rise = bisect_right(good, score) - rejected
     fall = accepted - (bads - bisect_right(bad, score))

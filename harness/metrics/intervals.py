@@ -38,9 +38,16 @@ def interval(value: float, replicates: Replicates, is_rate: bool) -> tuple[float
         seen = max(error**2 / (value * (1 - value)), 1 / (4 * trials))
         bunches = min(value, 1 - value) / seen
         step = max(seen, (bunches * seen + step) / (bunches + 1))
-    # Clopper and Pearson's bounds at the effective number of trials, after Korn and Graubard.
-    effective = (float(special.ndtri(1 - TAIL)) / student) ** 2 / step
-    hits, misses = value * effective, (1 - value) * effective
-    low = special.betaincinv(hits, misses + 1, TAIL) if hits else 0.0
-    high = special.betaincinv(hits + 1, misses, 1 - TAIL) if misses else 1.0
-    return min(float(low), value), max(float(high), value)
+    # A small sample that misses the few people who make most errors looks both good and steady,
+    # so the bound towards one half gets half the degrees of freedom, down to four.
+    wary = float(special.stdtrit(max((units - 1) / 2, min(units - 1, 4)), 1 - TAIL))
+    below, above = (student, wary) if value <= 0.5 else (wary, student)
+    return 1 - _upper(1 - value, step, below), _upper(value, step, above)
+
+
+def _upper(rate: float, step: float, student: float) -> float:
+    """Clopper and Pearson's bound at the effective number of trials, after Korn and Graubard."""
+    if rate == 1:
+        return 1.0
+    trials = (float(special.ndtri(1 - TAIL)) / student) ** 2 / step
+    return max(float(special.betaincinv(rate * trials + 1, (1 - rate) * trials, 1 - TAIL)), rate)

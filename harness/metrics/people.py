@@ -13,12 +13,15 @@ MAX_BINS = 200
 
 
 def _by_claim(outcome: Outcome, among: Bools) -> Rows:
-    trials = np.flatnonzero(among & (outcome.claim >= 0))
-    claims = outcome.claim[trials].astype(np.int64)
-    sizes = np.bincount(claims, minlength=outcome.people)
-    trials |= claims << 32  # sorting packed keys is several times faster than argsort
+    among = among & (outcome.claim >= 0)
+    trials = outcome.claim[among].astype(np.int64)
+    offsets = offsets_of(np.bincount(trials, minlength=outcome.people))
+    # Sorting keys that pack claim and position is several times faster than argsort.
+    trials <<= 32
+    trials |= np.flatnonzero(among)
     trials.sort()
-    return Rows(comparable(outcome.score[trials & 0xFFFFFFFF]), offsets_of(sizes))
+    trials &= 0xFFFFFFFF
+    return Rows(comparable(outcome.score[trials]), offsets)
 
 
 @once_per_outcome

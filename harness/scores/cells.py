@@ -14,9 +14,11 @@ from samehand.core.arrays import Floats
 from samehand.errors import InputError
 from samehand.io import tables, values
 
-_NUMBER = re.compile(r"[-+−]?([\d.,' ]*\d\.?([eE][-+]?\d+)?|inf(inity)?|nan)", re.IGNORECASE)
+MAX_SCORES = 50_000_000
+_NUMBER = re.compile(r"(?i)[-+−]?([\d.,' ]*\d\.?(e[-+]?\d+)?|inf(inity)?|nan|n/?a|null|none)")
 _ONE_OR_TWO = re.compile(r"-?[\d.]+,\d+([eE][-+]?\d+)?")
 _SAMPLED_LINES = 200
+_UNNAMED = "no column is named 'score'. Name it with --column score=THEIRS."
 # A line is a truth and a score, or anything and then a score, or only names.
 Layout = Literal["labelled", "last", "names"]
 
@@ -39,10 +41,11 @@ class ScoreFile:
                 raise InputError(f"it has {len(found)} tables; a score file has one.")
             frame = found[0].collect()
             if not set(known) & set(frame.columns):
-                raise InputError("no column is named 'score'. Name it with --column score=THEIRS.")
+                raise InputError(_UNNAMED)
         else:
             frame = self._split(data, known, layout)
-        frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+        filled = pl.nth(0).cast(pl.String).str.contains(r"\S").fill_null(False)
+        frame = frame.filter(pl.any_horizontal(filled, pl.exclude(frame.columns[0]).is_not_null()))
         if not frame.height:
             raise InputError("it holds no scores.")
         return frame
@@ -56,27 +59,36 @@ class ScoreFile:
 
     def _split(self, data: bytes, known: Collection[str], layout: Layout) -> pl.DataFrame:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if data.count(b"\n") > MAX_SCORES:
+            raise InputError(f"it has more than {MAX_SCORES:,} lines, the limit.")
         lines = data[: 2**20].decode(errors="ignore").split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
         filled = [(n, line) for n, line in enumerate(lines) if line.strip() and line[0] != "#"]
         if not filled:
             raise InputError("it holds no scores.")
         separator = self._separator([line for _, line in filled], layout)
         rows = {n: _row(line, separator) for n, line in filled}
-        headers = (n for n, row in rows.items() if set(known) & set(map(tables.header, row)))
-        scored = (n for n, row in rows.items() if layout == "names" or _ends_in_number(row))
-        top, start = next(headers, len(lines)), next(scored, None)
+        start = next((n for n in rows if layout == "names" or _ends_in_number(rows[n])), None)
+        # Split at spaces, a title can hold the word "score" too; a header fits the rows below.
+        fitting = (
+            n for n in rows if separator != " " or not start or len(rows[n]) == len(rows[start])
+        )
+        top = next(
+            (n for n in fitting if set(known) & set(map(tables.header, rows[n]))), len(lines)
+        )
         if start is None and top == len(lines):
-            raise InputError("no line ends in a score, and no column is named 'score'.")
+            raise InputError(f"no line ends in a score, and {_UNNAMED}")
         names: list[str] = []
         if start is None or top < start:
             if separator != " " and len(rows[top]) > 1:
                 return tables.scan(data, ".csv", known)[""].collect()
             names, start = rows[top], top + 1
         width = len(names or rows[start])
-        # A title or an unknown header is passed over, but not a damaged first row.
-        for number in (n for n in rows if n < start and not names):
-            if len(rows[number]) == width and any(map(_NUMBER.fullmatch, rows[number])):
-                raise InputError(f"line {number + 1} does not end in a score.")
+        if width > tables.MAX_COLUMNS:
+            raise InputError(f"it has more than {tables.MAX_COLUMNS:,} columns, the limit.")
+        # A title is passed over, but not a damaged first row or a header that names other columns.
+        for n in (n for n in rows if n < start and not names and len(rows[n]) == width > 1):
+            if rows[n][0]:  # pandas leaves the header of its index empty
+                raise InputError(f"line {n + 1} does not end in a score, and {_UNNAMED}")
         frame = _read(data, separator, start, width)
         if not names:
             return frame
@@ -87,7 +99,8 @@ class ScoreFile:
         """Judged on the later lines, which a title does not reach."""
         late = lines[len(lines) // 2 :]
         late = late[:-1] or late  # the last may have been cut short
-        for separator in "\t;|":
+        padded = all(re.search(r"\t[^\t]*\S +[-+\d.eE]+\s*$", line) for line in late)
+        for separator in ";|" if padded else "\t;|":
             if all(separator in line.strip(" \t") for line in late):
                 return separator
         if not all("," in line for line in late):
@@ -116,7 +129,7 @@ def _row(line: str, separator: str) -> list[str]:
 
 
 def _ends_in_number(row: list[str]) -> bool:
-    return bool(row and _NUMBER.fullmatch(row[-1]))
+    return bool(row and row[0] and _NUMBER.fullmatch(row[-1]))
 
 
 def _read(data: bytes, separator: str, start: int, width: int) -> pl.DataFrame:
@@ -131,7 +144,7 @@ def _read(data: bytes, separator: str, start: int, width: int) -> pl.DataFrame:
         has_header=False,
         separator=separator,
         skip_lines=start,
-        comment_prefix="#",
+        comment_prefix="# ",
         schema={f"column_{n + 1}": pl.String for n in range(width + 1)},
         missing_columns="insert",
         truncate_ragged_lines=True,

@@ -9,9 +9,8 @@ from samehand.core.arrays import Floats
 from samehand.errors import InputError, unknown
 from samehand.io.tables import header, reading
 from samehand.io.values import as_text, present
-from samehand.scores.cells import ScoreFile
+from samehand.scores.cells import MAX_SCORES, ScoreFile
 
-MAX_HISTOGRAM_SCORES = 50_000_000
 # Each column's headers, in order of preference. `user` made the probe.
 HEADERS = {
     "score": ("score", "scores", "similarity", "distance"),
@@ -77,17 +76,25 @@ def apart(
             cells = file.cells(headers["score"], "last")
             if cells.columns[0] != "0":
                 cells = _chosen(cells, headers).select("score")
+            elif cells.width > 1 and _look_like_scores(cells[:, -2]):
+                raise InputError("a line holds several scores. Put one on each, or add a header.")
             scores = file.numbers(cells[:, -1])
             sides.append(_expanded(scores) if histogram and sides else scores)
     truth = np.repeat([True, False], [len(side) for side in sides])
     return pl.DataFrame({"genuine": truth, "score": np.concatenate(sides)})
 
 
+def _look_like_scores(cells: pl.Series) -> bool:
+    """Rather than like names or line numbers."""
+    values = cells.head(100).cast(pl.Float64, strict=False)
+    return not values.has_nulls() and (len(values) == 1 or (values != values.round()).any())
+
+
 def _expanded(counts: Floats) -> Floats:
     if not ((counts >= 0) & (counts == counts.round())).all():
         raise InputError("with --histogram, line k is the number of impostor scores equal to k.")
-    if counts.sum() > MAX_HISTOGRAM_SCORES:
-        raise InputError(f"it counts more than {MAX_HISTOGRAM_SCORES:,} scores, the limit.")
+    if counts.sum() > MAX_SCORES:
+        raise InputError(f"it counts more than {MAX_SCORES:,} scores, the limit.")
     return np.arange(len(counts), dtype=float).repeat(counts.astype(int))
 
 
