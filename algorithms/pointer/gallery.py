@@ -12,9 +12,8 @@ from samehand.core.arrays import Floats, Ints
 
 MOST_RIVALS = 400
 MOST_CHUNKS = 8000
-RIDGE = 0.8
-DRIFT = 0.15  # between sittings a person drifts along the lines on which people differ
-SPREAD_POWER = 0.75
+RIDGE = 0.5
+DRIFT = 0.2  # between sittings a person drifts along the lines on which people differ
 SHARPNESS = 3.0
 RIVAL_WEIGHT = 2 / 3
 
@@ -55,12 +54,10 @@ class Gallery:
         directions = _discounted(
             profiles[present], scatter, RIDGE * vectors.shape[1] / len(vectors)
         )
-        directions /= np.sqrt((directions * profiles[present]).sum(axis=1, keepdims=True)) + 1e-12
         some = evenly(len(vectors), 2000)
         strangers = people[some, None] != present
         squares = (_unit(vectors[some]) @ directions.T) ** 2
         spread = np.sqrt(squares.mean(axis=0, where=strangers)) + 1e-12
-        spread = spread**SPREAD_POWER * spread.mean() ** (1 - SPREAD_POWER)
         profiles[present] = directions / spread[:, None]
         return cls(shapes, chunk_size, profiles, rivals)
 

@@ -16,7 +16,6 @@ PRIOR_COUNT = 2
 # Smoother waves are measured with less noise. The last term is the stream's share of all codes.
 TERM_WEIGHTS = np.append(np.arange(1, COSINES + 1), 2) ** -0.4
 SEPARATION_POWER = 0.35
-OUTLIER_SPREADS = 2
 WAVES = np.cos(np.pi * np.outer(np.arange(BINS) + 0.5, np.arange(1, COSINES + 1)) / BINS)
 
 
@@ -33,8 +32,7 @@ class Shapes:
     bins: Ints  # of each code
     usual: Floats  # each stream's coefficients in the population
     centre: Floats
-    limit: Floats
-    scale: Floats
+    scale: Floats  # 0 for a coefficient that never varies
 
     @classmethod
     def fit(cls, chunks: Sequence[Ints], people: Ints) -> "tuple[Shapes, Floats]":
@@ -47,7 +45,7 @@ class Shapes:
         quantile = ((shares.cumsum(axis=1) - shares / 2) * BINS).astype(int).clip(0, BINS - 1)
         bins = (np.arange(STREAMS)[:, None] * BINS + quantile).ravel().astype(np.uint16)
         usual = np.bincount(bins, shares.ravel(), STREAMS * BINS).reshape(STREAMS, BINS) @ WAVES
-        unscaled = cls(bins, usual.astype(float), *np.empty((3, 0)))
+        unscaled = cls(bins, usual.astype(float), *np.empty((2, 0)))
 
         terms = unscaled._terms(chunks)
         means, position = person_means(terms, people)
@@ -60,13 +58,8 @@ class Shapes:
         separation = means.var(axis=0) / noise**2
         weight = (separation + 0.02) ** SEPARATION_POWER * np.tile(TERM_WEIGHTS, STREAMS)
         weight /= np.sqrt(np.mean(weight[varies] ** 2))
-        spreads = OUTLIER_SPREADS * np.sqrt(1 + separation)
-        shapes = replace(
-            unscaled,
-            centre=means.mean(axis=0),
-            limit=(spreads * noise).astype(np.float32),
-            scale=(spreads * weight).astype(np.float32),
-        )
+        scale = (weight / noise).astype(np.float32)
+        shapes = replace(unscaled, centre=means.mean(axis=0), scale=scale)
         return shapes, shapes._scaled(terms)
 
     def of(self, chunks: Sequence[Ints]) -> Floats:
@@ -82,5 +75,4 @@ class Shapes:
         return terms.reshape(len(chunks), -1)
 
     def _scaled(self, terms: Floats) -> Floats:
-        used = np.isfinite(self.limit)
-        return np.arcsinh((terms - self.centre) / self.limit)[:, used] * self.scale[used]
+        return np.compress(self.scale > 0, (terms - self.centre) * self.scale, axis=1)
