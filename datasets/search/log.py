@@ -67,7 +67,7 @@ class SearchLog(Dataset):
             if ours not in OURS:
                 raise unknown("search-log column", ours, OURS)
             mapped[ours] = theirs
-        table = read_table(file, {*OURS, *mapped.values()})
+        table = read_table(file, {*OURS, *mapped.values()}, self.encoding)
         headers = {"query": "text"} | {ours: ours for ours in OURS if ours in table.columns}
         headers |= {ours: theirs for ours, theirs in mapped.items() if theirs in table.columns}
         kept = table.select(
