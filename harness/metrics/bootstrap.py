@@ -29,6 +29,7 @@ class Replicates:
     values: Floats
     units: int
     trials: int
+    most: float = 1.0  # the highest that the rate can be
 
     def with_values(self, values: Floats, other: "Replicates | None" = None) -> "Replicates":
         """Values derived from these and `other`, which rest on the thinner evidence of the two."""

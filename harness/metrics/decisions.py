@@ -1,5 +1,6 @@
 """Rates at the threshold that the system, or its dev trials, chose."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,10 @@ class Origin(Metric):
 
     def resample(self, bootstrap: Bootstrap) -> Replicates | None:
         far, frr = Far().resample(bootstrap), Frr().resample(bootstrap)
-        return far and frr and far.with_values(self.combine(far.values, frr.values), frr)
+        if far is None or frr is None:
+            return None
+        combined = far.with_values(self.combine(far.values, frr.values), frr)
+        return replace(combined, most=float(self.combine(1, 1)))
 
 
 class Hter(Origin):

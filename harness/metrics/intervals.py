@@ -21,28 +21,29 @@ def standard_error(values: Floats, units: int) -> float | None:
 
 def interval(value: float, replicates: Replicates, is_rate: bool) -> tuple[float, float] | None:
     """Percentiles of the replicates would run narrow for low rates and few people."""
-    units, trials = replicates.units, replicates.trials
+    units, trials, most = replicates.units, replicates.trials, replicates.most
     error = standard_error(replicates.values, units)
     if error is None:
         return None
     student = float(special.stdtrit(units - 1, 1 - TAIL))
-    if not (is_rate and 0 <= value <= 1):
+    if not (is_rate and 0 <= value <= most):
         floor = 0.0 if np.nanmin(replicates.values) >= 0 else -math.inf
         margin = student * error
         return (max(value - margin, floor), value + margin) if error > 1e-12 else None
     # `step` is what one independent error adds to the rate. Few errors say little about how they
     # bunch in people, so one more bunch is assumed, of the root of a person's trials.
     step = 1 / math.sqrt(units * trials)
-    if 1e-12 < value < 1 - 1e-12:
+    rate = value / most
+    if 1e-12 < rate < 1 - 1e-12:
         # A mean of two rates can vary a quarter as much as a plain count; less than that is luck.
-        seen = max(error**2 / (value * (1 - value)), 1 / (4 * trials))
-        bunches = min(value, 1 - value) / seen
+        seen = max((error / most) ** 2 / (rate * (1 - rate)), 1 / (4 * trials))
+        bunches = min(rate, 1 - rate) / seen
         step = max(seen, (bunches * seen + step) / (bunches + 1))
     # A small sample that misses the few people who make most errors looks both good and steady,
     # so the bound towards one half gets half the degrees of freedom, down to four.
     wary = float(special.stdtrit(max((units - 1) / 2, min(units - 1, 4)), 1 - TAIL))
-    below, above = (student, wary) if value <= 0.5 else (wary, student)
-    return 1 - _upper(1 - value, step, below), _upper(value, step, above)
+    below, above = (student, wary) if rate <= 0.5 else (wary, student)
+    return most * (1 - _upper(1 - rate, step, below)), most * _upper(rate, step, above)
 
 
 def _upper(rate: float, step: float, student: float) -> float:

@@ -21,10 +21,9 @@ def difference(first: Summary, second: Summary, name: str) -> float | None:
         return None
     if abs(ours - theirs) < 1e-12:
         return 1.0
-    # However alike people's differences are, all of them can fall on one side by chance.
-    all_on_one_side = 0.5 ** (units - 1)
-    statistic = abs(ours - theirs) / max(error, 1e-15)
-    return max(2 * float(special.stdtr(units - 1, -statistic)), all_on_one_side)
+    if error < 1e-12:  # everyone differs by the same amount, which leaves only the sign test
+        return 0.5 ** (units - 1)
+    return 2 * float(special.stdtr(units - 1, -abs(ours - theirs) / error))
 
 
 def beaten(summaries: Sequence[Summary], name: str) -> list[float | None]:

@@ -14,7 +14,8 @@ from samehand.metrics.ranks import gallery_size, ladder
 from samehand.plugins import registry
 from samehand.plugins.interfaces import Metric
 
-ALWAYS = ("far", "frr", "origin", "eer", "user_eer", "auc", "abstained", "rank1")
+ALWAYS: tuple[str, ...] = ("far", "frr", "origin", "eer", "user_eer", "auc", "abstained", "rank1")
+ALWAYS += ("precision", "recall")
 _SHORT_FORMS = {
     r"(rank|pool)_?(\d+)": r"\1:n=\2",
     r"frr_at_far_([\d.e-]+)": r"frr_at_far:far=\1",

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from samehand.core.arrays import Ints, stable_hash
+from samehand.core.arrays import Ints
 from samehand.core.outcome import UNDECIDED, Outcome
 
 NAMES = ("claim", "user", "probe", "model")
@@ -27,17 +27,6 @@ def numbered(trials: pl.DataFrame) -> tuple[pl.DataFrame, int]:
     trials = trials.select("genuine", "score", *map(number, NAMES))
     user = pl.when("genuine").then("claim").otherwise("user").fill_null(-1)
     return trials.with_columns(user=user), len(people.categories)
-
-
-def fingerprint(trials: pl.DataFrame) -> str | None:
-    """Equal for files with the same numbers of trials between the same named people."""
-    if "claim" not in trials.columns:
-        return None
-    total = 0
-    for name in NAMES[:2]:
-        if name in trials.columns:
-            total += stable_hash(trials.group_by(name, "genuine").len().sort(pl.all()).write_csv())
-    return f"{total:016x}"
 
 
 def outcome_of(trials: pl.DataFrame, threshold: float | None) -> tuple[Outcome, list[str]]:

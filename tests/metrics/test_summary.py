@@ -98,7 +98,7 @@ def test_the_pool_ladder_ends_at_the_gallery():
 def test_every_rate_has_an_interval_around_it():
     names = ["hter", "frr_at_far_0.1", "gini", "worst_tenth_eer", "cllr", "min_cllr", "d_prime"]
     row = summarise(crowd(), names).values
-    for name in {*ALWAYS, *names} - {"rank1"}:
+    for name in {*ALWAYS, *names} - {"rank1", "precision", "recall"}:
         assert row[f"{name}_low"] <= row[name] < row[f"{name}_high"]
 
 
@@ -166,6 +166,17 @@ def test_no_errors_leave_room_for_some():
     for name in ("far", "frr", "origin", "eer", "user_eer"):
         assert row[name] == row[f"{name}_low"] == 0 < row[f"{name}_high"] < 0.1
     assert row["auc_low"] < row["auc"] == 1
+
+
+def test_rejecting_everyone_leaves_the_origin_distance_uncertain_too():
+    outcome = crowd()
+    row = summarise(tried(outcome.score, outcome.claim, outcome.owner, np.inf)).values
+    assert row["origin_low"] < 0.96 < row["origin"] == 1
+
+
+def test_a_clear_loser_is_marked_among_many_systems_and_few_people():
+    systems = [summarise(crowd(10, gap=gap, each=20)) for gap in [3] * 11 + [0]]
+    assert [chance < 0.05 for chance in beaten(systems, "eer")] == [False] * 11 + [True]
 
 
 def test_the_order_of_trials_changes_nothing():
