@@ -16,14 +16,17 @@ def difference(first: Summary, second: Summary, name: str) -> float | None:
     if ours is None or theirs is None or not all(name in s.replicates for s in (first, second)):
         return None
     units = int(min(first.replicates[name][0], second.replicates[name][0]))
-    error = standard_error((first.replicates[name] - second.replicates[name])[1:], units)
+    gaps = (first.replicates[name] - second.replicates[name])[1:]
+    error = standard_error(gaps, units)
     if error is None:
         return None
-    if abs(ours - theirs) < 1e-12:
+    # Curves are redrawn in bins. A gap too fine for those to see has no known spread.
+    gap = min(abs(ours - theirs), abs(float(gaps[0])))
+    if gap < 1e-12:
         return 1.0
     if error < 1e-12:  # everyone differs by the same amount, which leaves only the sign test
         return 0.5 ** (units - 1)
-    return 2 * float(special.stdtr(units - 1, -abs(ours - theirs) / error))
+    return 2 * float(special.stdtr(units - 1, -gap / error))
 
 
 def beaten(summaries: Sequence[Summary], name: str) -> list[float | None]:

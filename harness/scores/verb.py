@@ -65,7 +65,8 @@ def score(
     for index, source in enumerate(systems):
         truth = true_pairs[index % len(true_pairs)] if true_pairs else None
         test = reader.read(source, truth)
-        limit, notes = None if threshold is None else reader.signed(threshold), []
+        limit = None if threshold is None else reader.signed(threshold)
+        notes: list[str] = []
         if devs:
             limit, notes = _threshold(reader.read(devs[index], truth), test, far)
         if len(systems) > 1 and not test.fingerprint:

@@ -221,6 +221,17 @@ def test_pairing_sees_a_gap_that_the_intervals_hide():
     assert chances[1:] == [1, 1, None]
 
 
+@pytest.mark.parametrize("jitter", [1e-5, 1e-3, 0.03])
+def test_a_little_jitter_is_no_significant_difference(jitter):
+    outcome, rng = crowd(), np.random.default_rng(0)
+    names, chances = ["eer", "auc", "user_eer", "frr_at_far_0.05"], []
+    for _ in range(10):
+        pair = [replace(outcome, score=rng.normal(outcome.score, jitter)) for _ in range(2)]
+        summaries = [estimate(each, names) for each in pair]
+        chances += [min(beaten(summaries, name)) for name in names]
+    assert np.mean(np.array(chances) < 0.05) <= 0.1
+
+
 def test_a_metric_from_a_file_has_an_interval_only_if_it_resamples():
     source = """import samehand
 class Positive(samehand.Metric):
