@@ -1,6 +1,6 @@
 """Simulations with per-person effects, where the true error rates are known.
 
-These run a few hundred times. For the study in docs/metrics.md, run this file as a script.
+The tests run few of each. For the study in docs/metrics.md, run this file as a script.
 """
 
 import sys
