@@ -11,7 +11,7 @@ from samehand.datasets.synthetic.traits import Trait
 
 CATEGORIES = "home news search sport forum mail culture economy travel science weather help"
 PAGES = tuple(CATEGORIES.split())
-COMMANDS = tuple(f"command{number}" for number in range(400))
+COMMANDS = tuple(f"command{number}" for number in range(150))
 PROSE = Keyboard({1: 0.65, 8: 0.3, 16: 0.05}, keys=40)
 POINTING = Mouse(12, {8: 0.1, 17: 0.9})
 DWELL = {"page.dwell": Trait(6000, person=0.3, session=0.15, noise=0.6)}
@@ -60,7 +60,7 @@ LIKE = {
         sessions=(1,) * 150,
         recorders={
             "visits": Visits(
-                COMMANDS, 100, taste=3.38, mood=2.56, zipf=2.36, routine=0.77, own=0.43
+                COMMANDS, 100, taste=2.78, mood=2.86, zipf=1.89, routine=0.77, own=0.42
             )
         },
         traits=DWELL,
