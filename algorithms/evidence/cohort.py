@@ -37,11 +37,15 @@ class Normalised:
     cohort: Ints
     nearest: int | None = None
 
-    def score(self, probes: Samples, claims: Ints) -> Floats:
+    def score(self, probes: Samples, claims: Ints, makers: Ints | None = None) -> Floats:
+        """A rehearsal gives each probe's maker, who then leaves the cohort, as a stranger would."""
         asked, column = np.unique(np.concatenate([claims, self.cohort]), return_inverse=True)
         scores = self.model.score(probes, asked)
         claimed, rivals = scores[:, column[: len(claims)]], scores[:, column[len(claims) :]]
         among = np.isin(claims, self.cohort)
+        if makers is not None:
+            rivals[makers[:, None] == self.cohort] = np.nan
+            among = among & (makers[:, None] != claims)
         left_out = np.where(among, claimed, np.nan)  # a claim is not its own rival
         if self.nearest and self.nearest < len(self.cohort):
             rivals = -np.sort(-rivals, axis=1)[:, : self.nearest + 1]

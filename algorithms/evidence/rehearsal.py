@@ -26,10 +26,10 @@ class Rehearsal:
     owners: Ints  # NOBODY for a stranger's
 
     @classmethod
-    def of(cls, enrolment: Enrolment, pool: int = 1) -> "Rehearsal | None":
+    def of(cls, enrolment: Enrolment, pool: int = 1, most: int = MOST_PROBES) -> "Rehearsal | None":
         """Some background people act as the enrolled; if there are few, the enrolled themselves.
 
-        Each probe pools up to `pool` consecutive samples. None without two people to try.
+        At most `most` probes, each of up to `pool` consecutive samples. None without two people.
         """
         background = enrolment.background
         if background and background.profiles >= ENOUGH_BACKGROUND:
@@ -45,7 +45,7 @@ class Rehearsal:
             return None
         starts = _places(late.users) % pool == 0
         probes = late.samples.pooled(np.cumsum(starts) - 1, int(starts.sum()))
-        kept = evenly(len(probes), MOST_PROBES)
+        kept = evenly(len(probes), min(most, MOST_PROBES))
         return cls(early, probes.take(kept), late.users[starts][kept])
 
     def with_strangers(self) -> "list[Rehearsal]":

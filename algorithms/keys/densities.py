@@ -34,14 +34,14 @@ class Densities:
             return np.add.reduceat(np.nan_to_num(values * 1.0), people.offsets[:-1])
 
         def kind_mean(values: Floats) -> Floats:
-            return (total(values) @ alike / (counts @ alike).clip(1))[:, kinds]
+            return np.take(total(values) @ alike / (counts @ alike).clip(1), kinds, axis=1)
 
         points = np.stack([_quantiles(*each) for each in zip(people, weights, strict=True)], axis=1)
         counts, middle = total(~np.isnan(x)), points.mean(axis=0)
         freedom = (counts - 1).clip(0)
         deviation = np.nan_to_num(np.abs(points - middle).mean(axis=0)) * counts
         guess = np.ma.masked_invalid(x).std(axis=0).filled(0) / 2
-        guess = (guess @ alike / alike.sum(axis=0))[kinds] + 1e-3
+        guess = (guess @ alike / alike.sum(axis=0))[kinds] + 1e-5
         usual = (deviation.sum(axis=0) + guess) / (freedom.sum(axis=0) + 1)
         usual = np.sqrt(usual * (usual @ alike / alike.sum(axis=0))[kinds])
         spread = (deviation + PRIOR_SAMPLES * usual) / (freedom + PRIOR_SAMPLES)

@@ -17,7 +17,8 @@ from samehand.plugins.classifier import Scorer
 from samehand.plugins.interfaces import Algorithm, Model, View
 
 HALF_LIFE_SHARE, SHORTEST_HALF_LIFE = 0.18, 10  # of a person's samples, and in samples
-KNEES = (0.2, 5.0)  # where a column's scale may turn logarithmic, in typical magnitudes
+KNEES = np.array([0.2, 5.0])  # where a scale may turn logarithmic, in typical magnitudes
+CLEARLY = 5  # nats
 VALUES_PER_BLOCK = 1 << 16
 
 
@@ -57,7 +58,7 @@ class Columns:
         if not used.any():
             raise NotApplicable("no enrolment sample has the features that it needs")
         kinds, x = np.unique(kinds[used], return_inverse=True)[1], x[:, used]
-        knees = np.array([_knee(x[:, kinds == kind]) for kind in range(kinds.max() + 1)])
+        knees = np.array([_knee(x[:, kinds == kind], isinstance(view, Timings)) for kind in range(kinds.max() + 1)])
         return cls(view, tuple(np.array(vectors.names)[used].tolist()), kinds, knees[kinds])
 
     def __call__(self, samples: Samples) -> Floats:
@@ -68,16 +69,14 @@ class Columns:
         return np.where(np.isfinite(x), np.arcsinh(x / self.knees), np.nan)
 
 
-def _knee(x: Floats) -> float:
-    """The knee under which the values are likeliest to be normal. Durations get the low one."""
-    x = x[np.isfinite(x)]
+def _knee(x: Floats, durations: bool) -> float:
+    """The low knee for durations, and for values that it clearly makes more normal."""
+    x = x[np.isfinite(x), None]
     if x.min() == x.max():
-        return float(abs(x[0]) or 1)
-    knees = np.median(np.abs(x[x != 0])) * np.array(KNEES)
-    costs = [
-        np.log(np.arcsinh(x / knee).std()) + np.log(np.hypot(x, knee)).mean() for knee in knees
-    ]
-    return float(knees[0 if x.min() >= 0 else np.argmin(costs)])
+        return abs(float(x.max())) or 1
+    knees = np.median(np.abs(x[x != 0])) * KNEES
+    low, high = np.log(np.arcsinh(x / knees).std(axis=0) * np.hypot(x, knees)).sum(axis=0)
+    return float(knees[0 if durations or low < high - CLEARLY else 1])
 
 
 @dataclass(frozen=True)

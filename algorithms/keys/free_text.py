@@ -8,19 +8,24 @@ from samehand.algorithms.evidence.calibration import Calibration, Evidence
 from samehand.algorithms.evidence.cohort import Normalised
 from samehand.algorithms.evidence.people import evenly, joined
 from samehand.algorithms.evidence.rehearsal import Rehearsal
-from samehand.algorithms.keys.keystrokes import Keystrokes, common_contexts, disguised, numbered
+from samehand.algorithms.keys.keystrokes import (
+    PASSAGE,
+    Keystrokes,
+    common_contexts,
+    disguised,
+    numbered,
+)
 from samehand.algorithms.keys.predictor import Notes, Predictor
+from samehand.algorithms.keys.training import trained
 from samehand.core.arrays import Floats, Ints, Rng, Rows
 from samehand.core.samples import Enrolment, Samples
 from samehand.errors import InputError, NotApplicable
 from samehand.plugins.interfaces import Algorithm, Model
 
 PROFILE_KEYS = 2000  # a profile keeps the latest
-PEOPLE_PER_STEP, PREDICTED_PASSAGES, NOTED_PASSAGES = 4, 5, 16
-EPOCHS, FEWEST_STEPS, RATE = 25, 100, 3e-3
-VARIED_ENOUGH = 20  # with this many people, half of the training steps invent their typists
-COHORT, NEAREST = 100, 10
-KEYS_PER_BLOCK = 1024
+COHORT, FEWEST_RIVALS, NEAREST = 100, 50, 20
+REHEARSED_KEYS, FEWEST_REHEARSED_PROBES = 30_000, 100
+KEYS_PER_BLOCK, PEOPLE_PER_BLOCK = 512, 32
 
 
 @dataclass(frozen=True)
@@ -34,25 +39,34 @@ class FreeText(Algorithm):
             raise InputError(f"steps must be between 1 and 1,000,000, not {self.steps}.")
 
     def fit(self, enrolment: Enrolment, rng: Rng) -> Model:
-        background = enrolment.background
-        plenty = background is not None and len(background.users) >= len(enrolment.users)
-        teachers = background if background and plenty else joined(enrolment, background)
-        rehearsal = Rehearsal.of(enrolment)
-        if rehearsal:
-            first = teachers.samples.members.values[teachers.samples.members.offsets[:-1]]
-            teachers = teachers.take(~np.isin(first, rehearsal.probes.members.values))
-        people = _by_person(teachers)
-        if not len(people.values):
+        lengths = enrolment.samples.rows(Keystrokes()).sizes
+        if not lengths.any():
             raise NotApplicable("needs keystrokes among the enrolment samples")
+        most = max(int(REHEARSED_KEYS / lengths.mean()), FEWEST_REHEARSED_PROBES)
+        rehearsal = Rehearsal.of(enrolment, most=most)
+        people = _teachers(enrolment, rehearsal)
         contexts = common_contexts(people.values)
         people = Rows(numbered(people.values, contexts), people.offsets)
-        predictor = _trained(people, len(contexts) + 1, self.steps, rng)
+        predictor = trained(people, len(contexts) + 1, self.steps, rng)
         calibration = None
         if rehearsal:
             rehearsed = _enrolled(rehearsal.enrolment, predictor, contexts, rng)
-            scores, genuine = rehearsal.trials(rehearsed)
-            calibration = Calibration.fit(scores[..., None], genuine)
+            claims, owners = np.arange(rehearsal.enrolment.profiles), rehearsal.owners
+            scores = rehearsed.score(rehearsal.probes, claims, owners)
+            calibration = Calibration.fit(scores[..., None], owners[:, None] == claims)
         return Evidence((_enrolled(enrolment, predictor, contexts, rng),), calibration)
+
+
+def _teachers(enrolment: Enrolment, rehearsal: Rehearsal | None) -> Rows:
+    """The background if it has typed as much as the enrolled, else both; never rehearsed probes."""
+    everyone = joined(enrolment, enrolment.background)
+    members = everyone.samples.members
+    unheard = rehearsal.probes.members.values if rehearsal else np.empty(0, int)
+    people = _by_person(everyone.take(~np.isin(members.values[members.offsets[:-1]], unheard)))
+    background = people.take(np.arange(enrolment.profiles, len(people)))
+    if not len(people.values):
+        return _by_person(enrolment)
+    return background if 2 * len(background.values) >= len(people.values) else people
 
 
 def _by_person(enrolment: Enrolment, most: int = PROFILE_KEYS) -> Rows:
@@ -63,57 +77,24 @@ def _by_person(enrolment: Enrolment, most: int = PROFILE_KEYS) -> Rows:
     return Rows.by(rows.values[kept], who[kept], len(rows))
 
 
-def _trained(people: Rows, contexts: int, most_steps: int, rng: Rng) -> Predictor:
-    """Each step takes notes on some passages of a few people and predicts others of theirs."""
-    predictor = Predictor(people.values, contexts, rng)
-    starts = np.flatnonzero(people.values["place"] == 0)
-    passages = Rows(people.values, np.append(starts, len(people.values)))
-    owned = [
-        own
-        for own in Rows.by(np.arange(len(starts)), people.group[starts], len(people))
-        if len(own)
-    ]
-    per_step = PEOPLE_PER_STEP * np.clip(len(starts) / len(owned) / 3, 1, PREDICTED_PASSAGES)
-    steps = min(max(int(EPOCHS * len(starts) / per_step), FEWEST_STEPS), most_steps)
-    for step in range(1, steps + 1):
-        noted, predicted = [], []
-        for person in rng.integers(len(owned), size=PEOPLE_PER_STEP):
-            own = rng.permutation(owned[person])
-            count = np.clip(len(own) // 3, 1, PREDICTED_PASSAGES)
-            spare = np.clip(len(own) - count, 1, NOTED_PASSAGES)
-            noted.append(own[: rng.integers(spare // 4, spare) + 1])
-            predicted.append(own[-count:])
-        groups = Rows.of(noted + predicted)
-        batch = passages.take(groups.values)
-        strokes, group = batch.values, np.repeat(groups.group, batch.sizes)
-        who, known = group % PEOPLE_PER_STEP, group < PEOPLE_PER_STEP
-        if rng.random() * (VARIED_ENOUGH + len(owned)) < VARIED_ENOUGH:
-            strokes = disguised(strokes, who, rng)
-        notes, write_better = predictor.write(
-            predictor.describe(strokes[known]), who[known], PEOPLE_PER_STEP
-        )
-        _, read_better = predictor.read(predictor.describe(strokes[~known]), who[~known], notes)
-        rate = RATE * min(step / 20, 1 - step / (steps + 1))
-        write_better(*read_better(rate), rate)
-    return predictor
-
-
-def _enrolled(enrolment: Enrolment, predictor: Predictor, contexts: Ints, rng: Rng) -> Model:
-    """Profiles, and rivals for them: background people, or the enrolled, or invented people."""
+def _enrolled(enrolment: Enrolment, predictor: Predictor, contexts: Ints, rng: Rng) -> Normalised:
+    """Profiles, and rivals for them: background people, then the enrolled, then invented people."""
     own, background = _by_person(enrolment), enrolment.background
     people, rivals = list(own), evenly(len(own), COHORT)
     if background:
-        others = _by_person(background, int(own.sizes.max()) + 64)
+        others = _by_person(background, int(np.median(own.sizes)) + PASSAGE)
         people += list(others.take(evenly(len(others), COHORT)))
         rivals = np.append(np.arange(len(own), len(people)), rivals)[:COHORT]
     people = [numbered(strokes, contexts) for strokes in people]
     rivals = rivals[[len(people[rival]) > 0 for rival in rivals]]
-    models = np.resize(rivals, max(COHORT // 2 - len(rivals), 0))
-    rivals = np.append(rivals, len(people) + np.arange(len(models)))
-    people += [disguised(people[m], np.zeros(len(people[m]), int), rng) for m in models]
-    rows = Rows.of(people)
-    notes, _ = predictor.write(predictor.describe(rows.values), rows.group, len(rows))
-    return Normalised(Profiles(predictor, contexts, notes), rivals, NEAREST)
+    originals = np.resize(rivals, max(FEWEST_RIVALS - len(rivals), 0))
+    rivals = np.append(rivals, len(people) + np.arange(len(originals)))
+    people += [disguised(people[at], np.zeros(len(people[at]), int), rng) for at in originals]
+    notes = []
+    for start in range(0, len(people), PEOPLE_PER_BLOCK):
+        rows = Rows.of(people[start : start + PEOPLE_PER_BLOCK])
+        notes.append(predictor.write(predictor.describe(rows.values), rows.group, len(rows))[0])
+    return Normalised(Profiles(predictor, contexts, Notes.join(notes)), rivals, NEAREST)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,10 +110,12 @@ class Profiles:
         rows = probes.rows(Keystrokes())
         typed, probe = self.predictor.describe(numbered(rows.values, self.contexts)), rows.group
         totals = np.zeros((len(claims), len(probes)))
-        for start in range(0, len(claims) * len(probe), KEYS_PER_BLOCK):
-            pairs = np.arange(start, min(start + KEYS_PER_BLOCK, len(claims) * len(probe)))
-            claim, stroke = np.divmod(pairs, len(probe))
+        pairs = len(claims) * len(probe)
+        for start in range(0, pairs, KEYS_PER_BLOCK):
+            # Blocks are always full: rounding would otherwise depend on what else is scored.
+            claim, stroke = np.divmod((start + np.arange(KEYS_PER_BLOCK)) % pairs, len(probe))
             densities, _ = self.predictor.read(typed.take(stroke), claims[claim], self.notes)
-            np.add.at(totals.ravel(), claim * len(probes) + probe[stroke], densities.astype(float))
+            cell, real = claim * len(probes) + probe[stroke], slice(pairs - start)
+            np.add.at(totals.ravel(), cell[real], densities[real].astype(float))
         totals[~self.notes.overall[claims].any(axis=1)] = np.nan
         return totals.T / np.where(rows.sizes, rows.sizes, np.nan)[:, None]

@@ -40,6 +40,15 @@ class Notes:
     entries: Floats  # row 0 is blank
     index: Ints  # the entry of each person and context
 
+    @classmethod
+    def join(cls, parts: list["Notes"]) -> "Notes":
+        starts = np.cumsum([0, *(len(part.entries) for part in parts[:-1])], dtype=np.int32)
+        return cls(
+            np.vstack([part.overall for part in parts]),
+            np.vstack([part.entries for part in parts]),
+            np.vstack([part.index + start for part, start in zip(parts, starts, strict=True)]),
+        )
+
 
 class Predictor:
     """Works on numbered keystrokes. The last of the `contexts` stands for all unknown ones."""
@@ -87,7 +96,9 @@ class Predictor:
         overall = sums(np.hstack([surprise, written[:, :OVERALL_NOTES]]), who, people) / count
         filed = np.ones((len(who), CONTEXTS, ENTRY), np.float32)
         filed[..., 1:-CONTEXT_NOTES] = (surprise - overall[who, :TIMINGS])[:, None]
-        filed[..., -CONTEXT_NOTES:] = written[:, OVERALL_NOTES:].reshape(len(who), CONTEXTS, -1)
+        filed[..., -CONTEXT_NOTES:] = written[:, OVERALL_NOTES:].reshape(
+            -1, CONTEXTS, CONTEXT_NOTES
+        )
         used = np.zeros((people, len(self._usual)), bool)
         used[who[:, None], typed.context] = True
         index = np.cumsum(used, dtype=np.int32).reshape(used.shape) * used
