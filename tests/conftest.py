@@ -1,7 +1,13 @@
+import json
 import os
+import subprocess
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+from samehand.cli.main import execute
 
 
 @pytest.fixture(scope="session")
@@ -24,3 +30,59 @@ def empty_project(real_data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("SAMEHAND_DATA", raising=False)
     monkeypatch.setenv("SAMEHAND_CACHE", str(tmp_path / ".cache"))
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process: cli("run", "quick") has .code, .out, .err and .rows."""
+
+    def run(*words):
+        code = execute([str(word) for word in words])
+        out, err = capsys.readouterr()
+        rows = json.loads(out) if out.startswith("[") else None
+        return SimpleNamespace(code=code, out=out, err=err, rows=rows)
+
+    return run
+
+
+@pytest.fixture
+def plugin_file(tmp_path):
+    """Writes a nearest-mean classifier whose `score` is the given expression."""
+
+    def write(name="mine.py", score="-distance", prelude="", on_fit="pass"):
+        path = tmp_path / name
+        path.write_text(PLUGIN.format(score=score, prelude=prelude, on_fit=on_fit))
+        return path
+
+    return write
+
+
+PLUGIN = """
+import numpy as np
+import samehand
+{prelude}
+
+class Means:
+    def __init__(self, means):
+        self.means = means
+
+    def score(self, x, claims):
+        distance = np.abs(x[:, None] - self.means[claims]).sum(axis=2)
+        return {score}
+
+class Mine(samehand.Classifier):
+    def train(self, x, users, rng):
+        {on_fit}
+        return Means(np.stack([x[users == user].mean(axis=0) for user in np.unique(users)]))
+"""
+
+
+@pytest.fixture
+def command():
+    """Runs a command in a process of its own."""
+
+    def run(*words):
+        line = [sys.executable, "-m", "samehand", *map(str, words)]
+        return subprocess.run(line, capture_output=True, text=True, timeout=300)
+
+    return run

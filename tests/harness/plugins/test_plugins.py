@@ -1,0 +1,80 @@
+import os
+from pathlib import Path
+
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import samehand
+from samehand.plugins import registry, specs
+from samehand.plugins.catalogue import KINDS
+
+# What a protocol or algorithm needs, where the usual examples lack it.
+DATA = {
+    "listed": "synthetic:like=sea:users=4",
+    "aalto": "synthetic:like=aalto:users=30",
+}
+NEEDS_FILES = {"files", "search-log", "thesis-logs"}
+SMALLER = {"synthetic-portal": "synthetic-portal:users=50"}
+
+
+def every_plugin():
+    for kind, base in KINDS.items():
+        for name in registry.names(base):
+            needs_data = kind == "dataset" and (
+                name in NEEDS_FILES or registry.find(base, name).source
+            )
+            if not needs_data:
+                yield kind, name
+
+
+@pytest.mark.parametrize(("kind", "name"), list(every_plugin()))
+def test_every_plugin_conforms(kind, name):
+    if kind == "voter":
+        name += ":members=knn+som+markov"
+    rules = samehand.conform(SMALLER.get(name, name), kind, DATA.get(name))
+    assert rules.filter(holds=False).is_empty()
+
+
+@pytest.mark.parametrize(
+    ("fault", "rule"),
+    [
+        ({"score": "distance.mean(axis=0) - distance"}, "ignores other probes"),
+        ({"score": "distance.mean(axis=1, keepdims=True) - distance"}, "ignores other claims"),
+        ({"score": "np.arange(len(x))[:, None] - distance"}, "order of probes"),
+        ({"on_fit": "x = x + np.random.default_rng().normal(size=x.shape)"}, "same seed"),
+    ],
+)
+def test_conformance_catches_a_broken_rule(cli, plugin_file, fault, rule):
+    result = cli("conform", plugin_file(**fault), "--format", "json")
+    assert result.code == 1
+    assert [row["holds"] for row in result.rows if rule in row["rule"]] == [False]
+
+
+def test_an_entry_point_is_a_plugin(command, plugin_file, monkeypatch, tmp_path):
+    plugin_file("their_package.py")
+    info = Path("theirs-1.0.dist-info")
+    info.mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: theirs\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[samehand.algorithms]\ntheirs = their_package:Mine\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    result = command("compare", "synthetic:users=6", "theirs:view=mouse")
+    assert result.returncode == 0
+    assert "theirs:view=mouse" in result.stdout
+
+
+def test_an_estimator_by_name_equals_the_object():
+    spec = "sklearn.linear_model.LogisticRegression:C=0.01,1"
+    rows = samehand.compare("synthetic:users=6", spec, LogisticRegression(C=0.01))
+    assert rows["auc"][0] == rows["auc"][2] != rows["auc"][1]
+
+
+def test_list_shows_parameters_and_fits_80_columns(cli):
+    out = cli("list").out
+    assert "k=" in out
+    assert max(map(len, out.splitlines())) <= 80
+
+
+def test_parentheses_protect_a_member_spec():
+    first, second = specs.expand("sum:members=(knn:k=1)+som,ann:refit=no")
+    assert specs.convert(first.parameters["members"], tuple[str, ...], "") == ("knn:k=1", "som")
+    assert str(second) == "sum:members=ann:refit=no"

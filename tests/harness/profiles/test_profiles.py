@@ -1,0 +1,102 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+import polars as pl
+import pytest
+
+import samehand
+from samehand.evaluation import sources
+from samehand.evaluation.loop import evaluate
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    return sources.resolve("synthetic:users=24")[0].load(0)
+
+
+def part(corpus, people, sessions):
+    return corpus.take(
+        np.flatnonzero(np.isin(corpus.users, people) & np.isin(corpus.sessions, sessions))
+    )
+
+
+@pytest.mark.parametrize("system", ["knn", "ann", "ks-clicks", "markov", "logistic", "recommended"])
+def test_verify_gives_the_scores_of_the_loop(corpus, system):
+    enrolled = np.flatnonzero((corpus.users < 5) & (corpus.sessions < 4))
+    probes = np.flatnonzero((corpus.users < 8) & (corpus.sessions == 4))
+    samehand.enrol("profiles", corpus.take(enrolled), system, seed=3)
+    decisions = samehand.verify("profiles", corpus.take(probes), claim="user2")
+    [found] = samehand.plugins.systems.resolve(system)
+    fold = samehand.Fold("", enrolled, samehand.Trials.of(probes, 1))
+    np.testing.assert_array_equal(
+        decisions["score"], evaluate(corpus, fold, found.algorithm, 3).score
+    )
+
+
+def test_the_far_holds_on_strangers_and_identify_can_say_nobody(corpus):
+    samehand.enrol("profiles", part(corpus, range(12), range(4)), far=0.05)
+    profiles = samehand.Profiles("profiles")
+    own, strangers = part(corpus, range(12), [4]), part(corpus, range(12, 24), range(5))
+    tried = pl.concat(profiles.verify(strangers, person) for person in profiles.people)
+    assert (tried["decision"] == "accept").mean() < 0.1
+    assert (profiles.verify(own)["decision"] == "accept").mean() > 0.75
+    assert (profiles.identify(strangers)["decision"] == "nobody enrolled").mean() > 0.8
+    named = profiles.identify(own).filter(decision="identified")
+    assert len(named) > 20
+    assert (named["person"] == named["user"]).mean() > 0.95
+
+
+def test_too_little_evidence_is_never_an_acceptance(corpus):
+    samehand.enrol("profiles", part(corpus, range(5), range(4)), "knn", far=0.9)
+    own = part(corpus, range(5), [4])
+    scraps = {n: t.filter(pl.int_range(pl.len()).over("sample") < 4) for n, t in own.tables.items()}
+    for tables in (scraps, {"browser": own.tables["browser"]}):
+        for decide in (samehand.verify, samehand.identify):
+            decisions = decide("profiles", replace(own, tables=tables))["decision"]
+            assert set(decisions) == {"too little evidence"}
+
+
+def test_people_can_be_added_one_by_one_and_removed(corpus, cli):
+    for person in range(4):
+        samehand.enrol("profiles", part(corpus, [person], range(3)), "som")
+    again = samehand.enrol("profiles", part(corpus, range(4), range(4)))
+    assert again["samples"].to_list() == [24] * 4
+    assert cli("enrol", "profiles", "--remove", "user2").code == 0
+    assert samehand.Profiles("profiles").people == ["user1", "user3", "user4"]
+    with ZipFile("profiles/profiles.zip") as archive:
+        keys = pl.read_parquet(archive.read("keys.parquet"))
+    assert len(keys) == len(part(corpus, [0, 2, 3], range(4)).tables["keys"])
+    assert cli("enrol", "profiles", "--remove", "user2").code == 2
+
+
+@pytest.mark.parametrize(
+    "named", ["./trap.py", "sum:members=(./trap.py)+som", "knn:view=trap.py", "trap.Class"]
+)
+def test_opening_profiles_runs_no_code_that_they_name(corpus, named):
+    samehand.enrol("profiles", part(corpus, range(3), range(3)), "som")
+    Path("trap.py").write_text("open('ran', 'w')")
+    with ZipFile("profiles/profiles.zip") as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    stored = json.loads(members["settings.json"])
+    stored["settings"]["system"] = named
+    with ZipFile("profiles/profiles.zip", "w") as archive:
+        for name, content in (members | {"settings.json": json.dumps(stored)}).items():
+            archive.writestr(name, content)
+    with pytest.raises(samehand.InputError, match="not built in"):
+        samehand.Profiles("profiles")
+    assert not Path("ran").exists()
+
+
+def test_the_caller_can_name_a_file_plugin(cli, plugin_file):
+    plugin_file()
+    assert cli("enrol", "profiles", "synthetic:users=4", "--system", "./mine.py").code == 0
+    assert cli("verify", "profiles", "synthetic:users=4").code == 2
+    result = cli(
+        "verify", "profiles", "synthetic:users=4", "--system", "./mine.py", "--claim", "user1"
+    )
+    assert result.code == 1
+    assert "accept" in result.out
+    assert "reject" in result.out
