@@ -12,8 +12,10 @@ from samehand.core.arrays import Floats, Ints
 
 MOST_RIVALS = 400
 MOST_CHUNKS = 8000
-RIDGE = 0.5
-DRIFT = 0.2  # between sittings a person drifts along the lines on which people differ
+RIDGE = 0.6
+# Between sittings a person drifts along the lines on which people differ. The more chunks each
+# person has, the better those lines are known and the more they count.
+DRIFT = 0.05
 SHARPNESS = 3.0
 RIVAL_WEIGHT = 2 / 3
 
@@ -48,9 +50,9 @@ class Gallery:
         for person in np.setdiff1d(present, rivals):
             profiles[person] = shapes.of(chunks[person]).mean(axis=0)
 
-        scatter = np.vstack(
-            [(vectors - means[position]) / len(vectors) ** 0.5, means * (DRIFT / len(means)) ** 0.5]
-        )
+        drift = DRIFT * np.sqrt(len(vectors) / len(means))
+        within = (vectors - means[position]) / len(vectors) ** 0.5
+        scatter = np.vstack([within, means * float(drift / len(means)) ** 0.5])
         directions = _discounted(
             profiles[present], scatter, RIDGE * vectors.shape[1] / len(vectors)
         )

@@ -15,7 +15,7 @@ from samehand.errors import NotApplicable
 from samehand.plugins.interfaces import Algorithm
 
 # Lengths count codes, of which a move has about 20.
-CHUNK_SIZE, SMALLEST_CHUNK, FEWEST_CHUNKS = 6000, 200, 8
+CHUNK_FACTOR, LARGEST_CHUNK = 15, 16000
 REHEARSED_LENGTHS = 500, 2000, 8000, 32000
 NO_EVIDENCE_LENGTH = 10
 MOST_PROBES = 800
@@ -71,7 +71,8 @@ class Chunks:
         starts = (np.diff(users, prepend=-1) != 0) | (np.diff(sessions, prepend=-1) != 0)
         whole = list(_codes(enrolment.samples.pooled(np.cumsum(starts) - 1, int(starts.sum()))))
         totals = np.bincount(users[starts], [len(codes) for codes in whole])
-        size = np.clip(np.median(totals[totals > 0]) / FEWEST_CHUNKS, SMALLEST_CHUNK, CHUNK_SIZE)
+        # More data gives both more chunks and longer ones.
+        size = min(CHUNK_FACTOR * np.sqrt(np.median(totals[totals > 0])), LARGEST_CHUNK)
         parts = [cut(codes, size) for codes in whole]
         origin = np.repeat(np.flatnonzero(starts), [len(chunks) for chunks in parts])
         codes = [chunk for chunks in parts for chunk in chunks]

@@ -15,7 +15,7 @@ COSINES = 8
 PRIOR_COUNT = 2
 # Smoother waves are measured with less noise. The last term is the stream's share of all codes.
 TERM_WEIGHTS = np.append(np.arange(1, COSINES + 1), 2) ** -0.4
-SEPARATION_POWER = 0.35
+SEPARATION_POWER = 1.1  # for one chunk a person; it fades as the covariance becomes known
 WAVES = np.cos(np.pi * np.outer(np.arange(BINS) + 0.5, np.arange(1, COSINES + 1)) / BINS)
 
 
@@ -56,7 +56,8 @@ class Shapes:
         # A stream that was seldom seen must not pass for a steady one.
         noise = np.where(varies, noise + 0.05 * terms.std(axis=0), np.inf)
         separation = means.var(axis=0) / noise**2
-        weight = (separation + 0.02) ** SEPARATION_POWER * np.tile(TERM_WEIGHTS, STREAMS)
+        power = SEPARATION_POWER * (len(means) / len(terms)) ** (1 / 3)
+        weight = (separation + 0.02) ** power * np.tile(TERM_WEIGHTS, STREAMS)
         weight /= np.sqrt(np.mean(weight[varies] ** 2))
         scale = (weight / noise).astype(np.float32)
         shapes = replace(unscaled, centre=means.mean(axis=0), scale=scale)
