@@ -28,6 +28,7 @@ class Visits:
     zipf: float = 1.0
     routine: float = 0.3  # the share of visits that follow from the last
     own: float = 0.5  # the share of routines that are the person's own, not everyone's
+    chores: float = 0  # the share of sessions that go as anyone's would
 
     def record(self, cast: Cast) -> pl.DataFrame:
         rng, count = cast.rng("visits"), len(self.pages)
@@ -36,7 +37,9 @@ class Visits:
         popular = np.arange(1, count + 1) ** -self.zipf
         tastes = popular * rng.lognormal(0, self.taste, (cast.people, count))
         makers = cast.maker[np.flatnonzero(np.diff(cast.session, prepend=-1))]
-        moods = tastes[makers] * rng.lognormal(0, self.mood, (len(makers), count))
+        chore = cast.rng("chores").random(cast.sessions) < self.chores
+        moods = np.where(chore[:, None], popular, tastes[makers])
+        moods *= rng.lognormal(0, self.mood, moods.shape)
 
         # A routine leads on to the next best liked page, so it runs like a script.
         liked = np.argsort(-tastes)
@@ -49,7 +52,9 @@ class Visits:
         waiting = (rng.random(len(page)) < self.routine) & (np.diff(session, prepend=-1) == 0)
         while waiting.any():
             ready = np.flatnonzero(waiting & ~np.roll(waiting, 1))
-            page[ready], waiting[ready] = follows[maker[ready], page[ready - 1]], False
+            last = page[ready - 1]
+            page[ready] = np.where(chore[session[ready]], common[last], follows[maker[ready], last])
+            waiting[ready] = False
         time = on_clock(cast.draw("page.dwell", sample), 1, sample)
         return pl.DataFrame(
             {"sample": sample, "time": time, "page": pl.Series(self.pages).gather(page)}

@@ -60,7 +60,7 @@ LIKE = {
         sessions=(1,) * 150,
         recorders={
             "visits": Visits(
-                COMMANDS, 100, taste=2.78, mood=2.86, zipf=1.89, routine=0.77, own=0.42
+                COMMANDS, 100, taste=4.57, mood=1.27, zipf=1.46, routine=0.51, own=0.29, chores=0.25
             )
         },
         traits=DWELL,

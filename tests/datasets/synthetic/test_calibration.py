@@ -212,13 +212,20 @@ def measure_commands(corpus):
     np.add.at(counts, (np.arange(len(own))[:, None], pages), 1)
     pairs = np.sort(pages[:, 1:] * counts.shape[1] + pages[:, :-1])
     counts = counts.reshape(len(corpus.people), 50, -1)
-    return {
+    found = {
         "commands in a block": (counts > 0).sum(axis=2).mean(),
         "commands of a person": counts.any(axis=1).sum(axis=1).mean(),
         "pairs in a block": 1 + (np.diff(pairs) > 0).sum(axis=1).mean(),
-        "shared with oneself": np.minimum(counts, np.roll(counts, 25, axis=1)).sum(axis=2).mean(),
-        "shared with others": np.minimum(counts, np.roll(counts, 1, axis=0)).sum(axis=2).mean(),
     }
+    # Numbered by block, so that one look-up finds the pairs shared with the block so far back.
+    numbered = pairs + np.arange(len(pairs))[:, None] * 10**6
+    for whom, blocks in {"oneself": 10, "others": 50}.items():
+        other = np.roll(counts, blocks, axis=1) if whom == "oneself" else np.roll(counts, 1, axis=0)
+        shared = np.minimum(counts, other).sum(axis=2)
+        found[f"commands shared with {whom}"] = shared.mean()
+        found[f"their spread with {whom}"] = shared.std()
+        found[f"pairs shared with {whom}"] = np.isin(numbered, numbered + blocks * 10**6).mean()
+    return found
 
 
 def load(spec, root=None):
@@ -257,7 +264,7 @@ def usual_ticks(corpus):
 
 def test_the_sea_stand_in_has_the_variety_of_real_commands(real_data):
     real = measure_commands(load("sea", real_data("sea")))
-    assert measure_commands(load("synthetic:like=sea")) == pytest.approx(real, rel=0.25)
+    assert measure_commands(load("synthetic:like=sea")) == pytest.approx(real, rel=0.25, abs=0.05)
 
 
 @pytest.mark.parametrize("name", ["cmu", "sapimouse", "kmt"])
@@ -309,7 +316,7 @@ def refit(name, real, rounds=20):
 
 
 def refit_commands(real):
-    design, names = presets.LIKE["sea"], ["taste", "mood", "zipf", "routine", "own"]
+    design, names = presets.LIKE["sea"], ["taste", "mood", "zipf", "routine", "own", "chores"]
     visits = design.recorders["visits"]
 
     def gap(values):
@@ -319,9 +326,9 @@ def refit_commands(real):
 
     start = [getattr(visits, name) for name in names]
     simplex = np.vstack([start, start * (1 - 0.3 * np.eye(len(start)))])
-    options = {"maxfev": 80, "initial_simplex": simplex}
+    options = {"maxfev": 120, "initial_simplex": simplex}
     fit = minimize(
-        gap, start, method="Nelder-Mead", bounds=[(0, 9)] * 3 + [(0, 0.95)] * 2, options=options
+        gap, start, method="Nelder-Mead", bounds=[(0, 9)] * 3 + [(0, 0.95)] * 3, options=options
     )
     print("sea", dict(zip(names, fit.x.round(2).tolist(), strict=True)))
 

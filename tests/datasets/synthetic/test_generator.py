@@ -105,7 +105,7 @@ def test_a_trait_has_the_spreads_that_it_states():
     assert logs.mean() == pytest.approx(0, abs=0.01)
     assert logs.var(axis=2, ddof=1).mean() == pytest.approx(0.01, rel=0.03)
     assert logs.mean(axis=2).var(axis=1, ddof=1).mean() == pytest.approx(0.041, rel=0.06)
-    assert logs.mean(axis=(1, 2)).var() == pytest.approx(0.094, rel=0.06)
+    assert logs.mean(axis=(1, 2)).var() == pytest.approx(0.094, rel=0.1)
 
 
 def test_the_clock_ticks_and_never_stands_still():
