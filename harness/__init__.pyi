@@ -36,3 +36,4 @@ from .profiles.deciding import Profiles as Profiles
 from .profiles.deciding import identify as identify
 from .profiles.deciding import verify as verify
 from .profiles.enrolling import enrol as enrol
+from .study.verb import collect as collect

@@ -1,0 +1,1 @@
+"""A study, served to browsers, that records how people type and point."""

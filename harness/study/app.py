@@ -1,0 +1,111 @@
+"""The web application. It serves the page and its pictures, and nothing that was recorded."""
+
+import re
+from typing import Any
+
+from flask import Flask, Response, abort, request, send_file
+from werkzeug.exceptions import HTTPException
+
+from samehand.errors import InputError
+from samehand.study import pages
+from samehand.study.contents import Contents
+from samehand.study.folder import Conflict, Folder, Unknown
+
+MAX_POST_BYTES = 4 * 2**20
+_POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+_PICTURE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
+
+
+def application(folder: Folder, contents: Contents, hosts: set[str] | None) -> Flask:
+    """`hosts` are the names that the server answers to; None means any."""
+    app = Flask(__name__)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_POST_BYTES
+    pictures = [file for files in contents.pictures.values() for file in files]
+
+    @app.before_request
+    def refuse_other_sites() -> None:
+        # Another site can point its own name at this machine, but cannot change the Host header.
+        if hosts and re.sub(r":\d+$", "", request.host.lower()) not in hosts:
+            abort(403, "This server does not answer to that name.")
+        if request.method == "POST" and not _from_own_page():
+            abort(403, "Posts from other sites are refused.")
+
+    @app.after_request
+    def confine(response: Response) -> Response:
+        policy = _PICTURE_POLICY if request.endpoint == "picture" else _POLICY
+        response.headers["Content-Security-Policy"] = policy
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        return response
+
+    @app.errorhandler(InputError)
+    def refused(error: InputError) -> tuple[pages.Row, int]:
+        return {"error": str(error)}, {Unknown: 404, Conflict: 409}.get(type(error), 400)
+
+    @app.errorhandler(HTTPException)
+    def failed(error: HTTPException) -> tuple[pages.Row, int]:
+        return {"error": error.description}, error.code or 500
+
+    @app.get("/")
+    def page() -> Response:
+        return app.send_static_file("study.html")
+
+    @app.get("/study")
+    def study() -> pages.Row:
+        numbers = iter(range(len(pictures)))
+        categories = [
+            {"name": name, "pictures": [f"pictures/{next(numbers)}" for _ in files]}
+            for name, files in contents.pictures.items()
+        ]
+        shown = {name: getattr(contents, name) for name in ("rounds", "consent", "texts")}
+        return shown | {"categories": categories, "maxEvents": pages.MAX_EVENTS}
+
+    @app.get("/pictures/<int:number>")
+    def picture(number: int) -> Response:
+        return send_file(pictures[number]) if number < len(pictures) else abort(404)
+
+    @app.post("/visit")
+    def visit() -> pages.Row:
+        if (post := _posted()).get("consent") is not True:
+            raise InputError("A visit needs consent.")
+        code, number = folder.begin(post.get("code"), contents.consent)
+        return {"code": code, "visit": number}
+
+    @app.post("/round")
+    def store() -> pages.Row:
+        post = _posted()
+        code, number = post.get("code"), _count(post, "round", contents.rounds)
+        visit = _count(post, "visit", 10**6)
+        tables = pages.tables(post, contents.pages, folder.began(code, visit))
+        folder.store(code, visit, number, tables, pages.check_readable)
+        return {"stored": number}
+
+    @app.post("/erase")
+    def erase() -> pages.Row:
+        folder.erase(_posted().get("code"))
+        return {"erased": True}
+
+    return app
+
+
+def _from_own_page() -> bool:
+    """Browsers say so themselves, behind a proxy too. Over plain HTTP they only give an origin."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site == "same-origin"
+    return request.origin in (None, f"http://{request.host}", f"https://{request.host}")
+
+
+def _posted() -> pages.Row:
+    try:
+        post = request.get_json()
+    except RecursionError:
+        post = None
+    if not isinstance(post, dict):
+        raise InputError("A post is one JSON object.")
+    return post
+
+
+def _count(post: pages.Row, name: str, most: int) -> int:
+    value: Any = post.get(name)
+    if type(value) is not int or not 1 <= value <= most:
+        raise InputError(f"`{name}` must be a whole number from 1 to {most:,}.")
+    return value
