@@ -9,6 +9,9 @@ import pytest
 
 from samehand.cli.main import execute
 
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # as the command line has them
+    os.environ.setdefault(variable, "1")
+
 
 @pytest.fixture(scope="session")
 def real_data():

@@ -5,7 +5,7 @@ import sys
 import typing
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -43,7 +43,7 @@ class Job:
 
     def __call__(self, corpus: Corpus) -> Outcome:
         share = self.share
-        _libraries(len(sys.modules)).limit(limits=1)  # OpenMP's limit is per thread
+        one_thread()  # OpenMP's limit is per thread; `threads` restores the rest
         return evaluate(
             corpus,
             share.fold,
@@ -101,10 +101,16 @@ def threads(jobs: int | None) -> Iterator[Workers]:
     count = jobs or cores or 1
     pool = ThreadPoolExecutor(count)
     try:
-        with ThreadpoolController().limit(limits=1):
+        with one_thread():
             yield Threads(pool, count)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Keeps BLAS and OpenMP to one thread, so that sums come out the same on any machine."""
+    limit: AbstractContextManager[object] = _libraries(len(sys.modules)).limit(limits=1)
+    return limit
 
 
 @lru_cache(1)

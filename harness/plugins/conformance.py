@@ -130,6 +130,8 @@ def _copied(value: Any) -> Any:
 
 def _same(first: Any, second: Any) -> bool:
     """Equal but for rounding, which may depend on how many rows a matrix product is given."""
+    if names := np.asarray(first).dtype.names:
+        return all(_same(first[name], second[name]) for name in names)
     alike = np.shape(first) == np.shape(second)
     return alike and bool(np.allclose(first, second, rtol=1e-5, atol=1e-6, equal_nan=True))
 

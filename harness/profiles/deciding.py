@@ -12,6 +12,7 @@ from samehand.core.samples import Samples
 from samehand.core.trials import Fold, Trials
 from samehand.errors import NotApplicable, unknown
 from samehand.evaluation import loop
+from samehand.evaluation.jobs import one_thread
 from samehand.profiles import folder
 from samehand.profiles.inputs import Settings, recordings
 from samehand.profiles.thresholds import Thresholds, thresholds
@@ -35,7 +36,8 @@ class Profiles:
                 corpus, algorithm, settings.far, settings.probe, settings.seed
             )
         everyone = Fold("profiles", corpus.by_person.values, Trials.of(np.empty(0, int)))
-        self._model = loop.enrol(corpus, everyone, settings.seed)[0].fit(algorithm)
+        with one_thread():
+            self._model = loop.enrol(corpus, everyone, settings.seed)[0].fit(algorithm)
         self.people: list[str] = corpus.people.to_list()
         self._position = {name: index for index, name in enumerate(self.people)}
         tables = corpus.recordings.tables
@@ -121,7 +123,8 @@ class Profiles:
 
     def _ask(self, probes: Samples, claims: Ints) -> Floats:
         try:
-            return np.asarray(self._model.score(probes, claims), float)
+            with one_thread():
+                return np.asarray(self._model.score(probes, claims), float)
         except NotApplicable:  # the recording has nothing of the kind that the system reads
             return np.full((len(probes), len(claims)), np.nan)
 

@@ -10,6 +10,7 @@ from samehand.core.outcome import Outcome
 from samehand.core.samples import HELD_OUT_SHARE
 from samehand.core.trials import Fold, Trials
 from samehand.errors import NotApplicable
+from samehand.evaluation.jobs import one_thread
 from samehand.evaluation.loop import evaluate
 from samehand.metrics.curves import eer_threshold, far_threshold
 from samehand.plugins.interfaces import Algorithm
@@ -30,7 +31,8 @@ def thresholds(
     corpus: Corpus, algorithm: Algorithm, far: float, probe: int, seed: int
 ) -> Thresholds:
     folds = _rehearsals(corpus, probe)
-    tried = Outcome.join([evaluate(corpus, fold, algorithm, seed) for fold in folds])
+    with one_thread():
+        tried = Outcome.join([evaluate(corpus, fold, algorithm, seed) for fold in folds])
     answered = ~np.isnan(tried.score)
     genuine, impostor = tried.score[tried.genuine], tried.score[tried.impostor & answered]
     if not len(impostor) or not (tried.genuine & answered).any():

@@ -60,12 +60,12 @@ def test_an_edited_file_that_a_plugin_imports_is_recomputed(plugin_file, command
 def test_changed_data_is_recomputed():
     def eer(gap):
         noise = np.random.default_rng(0).normal(size=80)
-        lines = [f"u{i % 4},{i // 40},{gap * (i % 4) + noise[i]:+.4f}" for i in range(80)]
+        lines = [f"u{i % 4},{i // 40},{gap * (i % 4) + noise[i]:+08.4f}" for i in range(80)]
         Path("data.csv").write_text("\n".join(["user,session,speed", *lines]))
         return samehand.compare("data.csv", "manhattan")["eer"][0]
 
     assert eer(0) > 0.3
-    assert eer(2) < 0.2
+    assert eer(9) < 0.05
 
 
 @pytest.mark.parametrize("kind", ["rows", "data"])

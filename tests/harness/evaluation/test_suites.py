@@ -33,7 +33,7 @@ def test_grids_multiply_and_labels_keep_what_varies(cli):
         ('systems = ["knn", "knn"]', "named twice"),
         ('systems = "knn"', "must be list"),
         ('systems = ["knn"]\nprotocol = "session"', "Did you mean 'sessions'"),
-        ('systems = ["knn"]\nmetrics = ["err"]', "Did you mean 'eer'"),
+        ('systems = ["knn"]\nmetrics = ["eeer"]', "Did you mean 'eer'"),
         ('systems = ["knn"]\nlimits = { eer = 5 }', "a fraction"),
         ("systems = [", "not valid TOML"),
     ],

@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 
@@ -12,9 +13,10 @@ from samehand.plugins.catalogue import KINDS
 DATA = {
     "listed": "synthetic:like=sea:users=4",
     "aalto": "synthetic:like=aalto:users=30",
+    "features": pl.DataFrame({"user": list("aabbcc"), "speed": [1.5, 2.5, 0.5, 7, 3, 4.5]}),
 }
 NEEDS_FILES = {"files", "search-log", "thesis-logs"}
-SMALLER = {"synthetic-portal": "synthetic-portal:users=50"}
+SMALLER = {"synthetic-portal": "synthetic-portal:users=50", "aalto": "aalto:background=10"}
 
 
 def every_plugin():

@@ -37,7 +37,7 @@ def test_verify_gives_the_scores_of_the_loop(corpus, system):
 
 
 def test_the_far_holds_on_strangers_and_identify_can_say_nobody(corpus):
-    samehand.enrol("profiles", part(corpus, range(12), range(4)), far=0.05)
+    samehand.enrol("profiles", part(corpus, range(12), range(4)), "logistic", far=0.05)
     profiles = samehand.Profiles("profiles")
     own, strangers = part(corpus, range(12), [4]), part(corpus, range(12, 24), range(5))
     tried = pl.concat(profiles.verify(strangers, person) for person in profiles.people)

@@ -1,0 +1,31 @@
+"""Prints how many times quicker than each peer samehand was, after pytest-benchmark's tables."""
+
+from tabulate import tabulate
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    groups = {}
+    for benchmark in config._benchmarksession.benchmarks:
+        if "who" in benchmark.extra_info and benchmark.stats:
+            seconds = benchmark.stats.min / benchmark.extra_info.get("units", 1)
+            groups.setdefault(benchmark.group, []).append(
+                {**benchmark.extra_info, "seconds": seconds}
+            )
+    rows = []
+    for work, entries in groups.items():
+        ours = min((e["seconds"] for e in entries if e["who"] == "samehand"), default=None)
+        for peer in (entry for entry in entries if ours and entry["who"] != "samehand"):
+            target = f"{peer['target']}×" if peer.get("target") else ""
+            times = duration(ours), peer["who"], duration(peer["seconds"])
+            rows.append([work, *times, f"{peer['seconds'] / ours:,.1f}×", target])
+    headers = ["Work", "samehand", "Peer", "Peer's time", "Ratio", "Target"]
+    terminalreporter.write_line(tabulate(rows, headers, "github", disable_numparse=True))
+
+
+def duration(seconds):
+    unit, size = next(
+        (u, s)
+        for u, s in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9))
+        if seconds >= s or u == "ns"
+    )
+    return f"{seconds / size:.3g} {unit}"
