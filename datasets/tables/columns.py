@@ -19,7 +19,7 @@ _OTHER_NAMES = {
     "user": "userid username subject subjectid participant participantid person",
     "session": "sessionid sessionindex",
     "sample": "sampleid rep repetition",
-    "time": "timestamp datetime date t",
+    "time": "timestamp clienttimestamp datetime date t",
     "event": "eventtype type action state",
     "key": "keycode code",
     "press": "presstime keydown",

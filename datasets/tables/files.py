@@ -38,10 +38,6 @@ class Files(Dataset, Notation):
             for seconds in (self.idle, 1 if self.window is None else self.window)
         ):
             raise InputError("`idle` and `window` are seconds, and must be above 0.")
-        try:
-            "".encode(self.encoding or "utf-8")
-        except LookupError:
-            raise InputError(f"Unknown encoding '{self.encoding}'. Try cp1252 or utf-16.") from None
 
     @classmethod
     def of(
@@ -88,8 +84,8 @@ class Files(Dataset, Notation):
         """The tables to use, grouped by their headers."""
         found = self._find(skipped)
         for ours, theirs in self._mapped().items():
-            if not any(theirs in table.frame.collect_schema() for table in found):
-                headers = found[0].frame.collect_schema().names()
+            if not any(theirs in table.schema for table in found):
+                headers = list(found[0].schema)
                 raise InputError(
                     f"{self.path} has no column '{theirs}' to be {lacks(ours, headers)}"
                 )
@@ -104,7 +100,7 @@ class Files(Dataset, Notation):
             if table.kind == "features" and choosy and not is_meant(table):
                 skipped.append(table.name)
             else:
-                batches[table.kind, *table.frame.collect_schema().items()].append(table)
+                batches[table.kind, *table.schema.items()].append(table)
         return list(batches.values())
 
     def _mapped(self) -> dict[str, str]:

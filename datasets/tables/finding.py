@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 import polars as pl
@@ -23,9 +23,11 @@ class Found:
 
     name: str  # for messages
     frame: pl.LazyFrame
+    schema: Mapping[str, pl.DataType]
     kind: str
     ours: Mapping[str, str]  # the header that each of our columns goes by
-    labels: Mapping[str, str] = field(default_factory=dict)  # what its path says
+    labels: Mapping[str, str]  # what its path says
+    size: int  # of its file
 
 
 def listing(path: Path) -> list[Path]:
@@ -59,7 +61,7 @@ def find(path: Path, mapped: Mapping[str, str], encoding: str, skipped: list[str
                         parts, file.name, Path(file).absolute().parent.name
                     )
                     name = f"{file}, sheet {sheet}" if several else str(file)
-                    found.append(recognise(name, frame, mapped, labels))
+                    found.append(recognise(name, frame, mapped, labels, len(data)))
         except InputError:
             if file == path or suffix not in MAYBE_TABLES or b"\0" in (data or b""):
                 raise
@@ -74,10 +76,15 @@ def find(path: Path, mapped: Mapping[str, str], encoding: str, skipped: list[str
 
 
 def recognise(
-    name: str, frame: pl.LazyFrame, mapped: Mapping[str, str], labels: Mapping[str, str]
+    name: str,
+    frame: pl.LazyFrame,
+    mapped: Mapping[str, str],
+    labels: Mapping[str, str],
+    size: int = 1,
 ) -> Found:
-    headers = frame.collect_schema().names()
-    return Found(name, frame, *columns.understand(headers, mapped, PurePath(name).name), labels)
+    schema = frame.collect_schema()
+    kind, ours = columns.understand(list(schema), mapped, PurePath(name).name)
+    return Found(name, frame, schema, kind, ours, labels, size)
 
 
 def _is_table(path: PurePath) -> bool:

@@ -1,6 +1,6 @@
 """Gives each column its type. Tables with the same headers are parsed in one go."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,6 +13,7 @@ from samehand.io import tables, values
 
 MILLISECONDS = {"d": 864e5, "s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
 ABSOLUTE_MS = 1e11  # later times, from 1973 on, are dates and not a stopwatch's readings
+BUNDLE_BYTES = 2**25
 NUMBERS = (*TIMES, "x", "y", "width", "height", "depth", "history")
 
 
@@ -37,56 +38,64 @@ def parse(batch: Sequence[Found], notation: Notation) -> pl.DataFrame:
 
 
 def _parse(batch: Sequence[Found], notation: Notation) -> pl.DataFrame:
-    kind, schema, ours = batch[0].kind, batch[0].frame.collect_schema(), _wanted(batch[0])
+    kind, schema, ours = batch[0].kind, batch[0].schema, _wanted(batch[0])
     numeric = set(ours) - {*LABELS, "synthetic"} if kind == "features" else set(ours) & set(NUMBERS)
-    written = [name for name in ours if name in numeric and schema[ours[name]] == pl.String]
-    files = (found.frame.with_columns(File=pl.lit(n, pl.UInt32)) for n, found in enumerate(batch))
-    text = pl.concat(files).select("File", **ours)
+    written = {n: h for n, h in ours.items() if n in numeric and schema[h] == pl.String}
     # Nearly all numbers are plain, so they are converted as the file streams by.
-    frame = text.select(
-        "File",
-        *(
-            _number(n, schema[h])
-            if n in numeric
-            else values.as_text(n, schema[h]).cast(pl.Categorical)
-            for n, h in ours.items()
-        ),
-        *(
-            (_number(n, pl.String()).is_null() & pl.col(n).is_not_null()).alias(f"Odd {n}")
-            for n in written
-        ),
-    ).collect(engine="streaming")
-    dated = {name for name in numeric if schema[ours[name]].is_temporal()}
+    typed = {n: (_number if n in numeric else _category)(h, schema[h]) for n, h in ours.items()}
+    odd = {f"Odd {n}": typed[n].is_null() & pl.col(h).is_not_null() for n, h in written.items()}
+    frame = _collect(batch, {"File": pl.col("File")} | typed | odd)
     doubted = [n for n in written if frame[f"Odd {n}"].any() or (frame[n].abs() < 1000).all()]
-    frame = frame.select("File", *ours)
+    dated = {name for name in numeric if schema[ours[name]].is_temporal()}
+    columns = frame.drop(odd).to_dict()
     if doubted:
-        decimal = notation.decimal or values.decimal_mark(text.select(written).head(1000).collect())
-        for cells in text.select(doubted).collect(engine="streaming"):
+        first = batch[0].frame.select(**written).head(1000).collect()
+        decimal = notation.decimal or values.decimal_mark(first)
+        for cells in _collect(batch, {name: pl.col(ours[name]) for name in doubted}):
             if cells.name in TIMES and values.are_dates(cells):
-                frame = frame.with_columns(values.instants(cells, notation.dates))
+                columns[cells.name] = values.instants(cells, notation.dates)
                 dated.add(cells.name)
-            elif kind != "features" or (
-                cells.str.contains(r"^[-−+\d.,'\s]*\d[\d.,eE+\s-]*$").any()
-                and not values.are_dates(cells)
-            ):
-                frame = frame.with_columns(values.numbers(cells, decimal))
+            elif kind != "features" or _has_numbers(cells):
+                columns[cells.name] = values.numbers(cells, decimal)
+            elif "user" not in ours and len(batch) == 1:
+                raise InputError(f"it lacks the column {lacks('user', list(schema))}")
     for name in numeric & set(TIMES) - dated:
         in_header = UNIT.search(ours[name])
         if (unit := in_header[1] if in_header else notation.unit or "ms") != "ms":
-            frame = frame.with_columns((pl.col(name) * MILLISECONDS[unit]).round(3))
-    if "user" not in ours and any(
-        frame[n].null_count() == frame.height > 0 for n in written if kind == "features"
-    ):
-        raise InputError(f"it lacks the column {lacks('user', schema.names())}")
-    frame = frame.filter(pl.any_horizontal(pl.col(*ours).is_not_null()))
+            columns[name] = (columns[name] * MILLISECONDS[unit]).round(3)
+    frame = pl.DataFrame(columns).filter(pl.any_horizontal(pl.exclude("File").is_not_null()))
     return frame.with_columns(_from_paths(batch, frame)).drop("File")
+
+
+def _collect(batch: Sequence[Found], columns: Mapping[str, pl.Expr]) -> pl.DataFrame:
+    """A large file streams. Small ones are joined first, since each query has a fixed cost."""
+    files = [found.frame.with_columns(File=pl.lit(n, pl.UInt32)) for n, found in enumerate(batch)]
+    step = max(1, min(200, BUNDLE_BYTES // max(found.size for found in batch)))
+    parts = []
+    for start in range(0, len(files), step):
+        bundle = files[start : start + step]
+        if len(bundle) > 1:
+            bundle = [
+                pl.concat([f.collect(engine="in-memory") for f in bundle], rechunk=True).lazy()
+            ]
+        parts.append(bundle[0].select(**columns).collect(engine="streaming"))
+    return pl.concat(parts)
+
+
+def _has_numbers(cells: pl.Series) -> bool:
+    numeral = cells.str.contains(r"^[-−+\d.,'\s]*\d[\d.,eE+\s-]*$")
+    return (numeral.any() and not values.are_dates(cells)) or cells.is_null().all()
+
+
+def _category(name: str, dtype: pl.DataType) -> pl.Expr:
+    return values.as_text(name, dtype).cast(pl.Categorical)
 
 
 def _wanted(found: Found) -> dict[str, str]:
     """The header of each column to read, in the file's order."""
     names = {theirs: ours for ours, theirs in found.ours.items()}
     has_own_columns = found.kind in ("features", "sessions")
-    for header, dtype in found.frame.collect_schema().items():
+    for header, dtype in found.schema.items():
         if header == "synthetic" or (has_own_columns and not dtype.is_nested()):
             names[header] = names.pop(header, header)
     return {ours: theirs for theirs, ours in names.items()} | dict(found.ours)

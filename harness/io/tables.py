@@ -78,7 +78,10 @@ def content(path: PurePath, data: bytes | None = None, encoding: str = "") -> by
             raise too_large
     elif suffix != ".parquet":
         encoding = encoding or json.detect_encoding(data)
-        start = data[:4096].decode(encoding, "replace")
+        try:
+            start = data[:1024].decode(encoding, "replace")
+        except LookupError:
+            raise InputError(f"there is no encoding '{encoding}'. Try cp1252 or utf-16.") from None
         if len(re.findall(r"[\0-\10\16-\32]", start)) > 1 + len(start) / 50:
             raise InputError(f"it is binary. Tables are {', '.join(SUFFIXES)}; .gz, .bz2 or .xz.")
         data = data if encoding == "utf-8" else data.decode(encoding).encode()
@@ -126,6 +129,8 @@ def named(frame: pl.LazyFrame, names: Sequence[str] = ()) -> pl.LazyFrame:
         raise InputError(f"it has more than {MAX_COLUMNS:,} columns, the limit.")
     if twice := [name for name, count in Counter(new).items() if name and count > 1]:
         raise InputError(f"two columns are named '{twice[0][:40]}'. Is the header missing?")
+    if new == old and all(new):
+        return frame
     return frame.select(pl.nth(index).alias(name) for index, name in enumerate(new) if name)
 
 

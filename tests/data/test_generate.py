@@ -10,7 +10,7 @@ import samehand
 from samehand.cli.main import execute
 from samehand.evaluation.sources import resolve
 
-SMALL = "synthetic:users=3:sessions=2:samples=2"
+SMALL = "synthetic:users=4:sessions=2:samples=2"
 
 
 @dataclass(frozen=True)
