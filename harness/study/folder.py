@@ -32,16 +32,18 @@ class Conflict(InputError):
     """The round is already stored with other content, or the study is full."""
 
 
-def new_code() -> str:
-    return "-".join("".join(secrets.choice(ALPHABET) for _ in range(4)) for _ in range(4))
+def tidy(code: object) -> str:
+    """A code as it was given out, however it was typed."""
+    plain = re.sub(r"[\s-]", "", str(code)).upper().translate(str.maketrans("OIL", "011"))
+    if not re.fullmatch(f"[{ALPHABET}]{{16}}", plain):
+        raise InputError("A code has 16 letters and digits, in four groups.")
+    return "-".join(re.findall("....", plain))
 
 
 def user_of(code: object) -> str:
     """The name in the recordings, from which the code cannot be worked out."""
-    plain = re.sub(r"[\s-]", "", str(code)).upper().translate(str.maketrans("OIL", "011"))
-    if not re.fullmatch(f"[{ALPHABET}]{{16}}", plain):
-        raise InputError("A code has 16 letters and digits, in four groups.")
-    return "p-" + base64.b32encode(hashlib.sha256(plain.encode()).digest()[:10]).decode().lower()
+    digest = hashlib.sha256(tidy(code).encode()).digest()
+    return "p-" + base64.b32encode(digest[:10]).decode().lower()
 
 
 class Folder:
@@ -62,19 +64,20 @@ class Folder:
             _sync(path.parent)
         return cls(path)
 
-    def begin(self, code: object, consent: str) -> tuple[object, int]:
+    def begin(self, code: object, consent: str) -> tuple[str, int]:
         """Starts a visit, by a new participant if there is no code. Returns code and number."""
         with self._draft() as draft:
             record = {"format": FORMAT, "began": round(1000 * time.time()), "consent": consent}
             self._fill(draft, {".visit.json": json.dumps(record).encode()})
             if code is None:
-                (self.path / user_of(code := new_code())).mkdir(0o700)
+                code = "".join(secrets.choice(ALPHABET) for _ in range(16))
+                (self.path / user_of(code)).mkdir(0o700)
                 _sync(self.path)
             person = self._person(code)
             taken = re.findall(r"visit-(\d+)", " ".join(entry.name for entry in person.iterdir()))
             visit = 1 + max(map(int, taken), default=0)
             self._commit(draft, person / f"visit-{visit}")
-        return code, visit
+        return tidy(code), visit
 
     def began(self, code: object, visit: int) -> float:
         record = self._person(code) / f"visit-{visit}" / ".visit.json"

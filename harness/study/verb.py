@@ -37,7 +37,7 @@ def collect(
         return
     if not (find_spec("flask") and find_spec("waitress")):
         raise InputError("The study needs Flask and waitress: pip install 'samehand[collect]'")
-    import waitress
+    from waitress.server import create_server
 
     from samehand.study.app import MAX_POST_BYTES, application
 
@@ -49,9 +49,7 @@ def collect(
         hosts = {name, "localhost", "127.0.0.1", "[::1]"} if is_local else None
         app = application(Folder.create(Path(folder)), contents, hosts)
         # Up to twice the limit, the application gives the refusal, in words that the page shows.
-        server = waitress.create_server(
-            app, sockets=[listener], max_request_body_size=2 * MAX_POST_BYTES
-        )
+        server = create_server(app, sockets=[listener], max_request_body_size=2 * MAX_POST_BYTES)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no fault
         if not is_local:
             log.warning("Other machines can connect, unencrypted. Put an HTTPS proxy in front.")

@@ -1,6 +1,6 @@
 // Records one round. Its listeners exist only between `record` and `stop`.
 
-const POINTER = ["mousemove", "mousedown", "mouseup", "dblclick", "wheel", "mouseover"];
+const LEAST_MOVE_MS = 3.5; // thins a gaming mouse's 1,000 moves a second to 250
 const BUTTONS = ["left", "middle", "right"];
 
 // Times are the browser's event timestamps, in milliseconds after `origin`.
@@ -23,13 +23,26 @@ export function record(box, origin, maxEvents) {
     if (held.has(event.code)) keep(event, { key: held.get(event.code) });
     held.delete(event.code);
   });
-  for (const type of POINTER) {
-    listen(document, type, (event) => {
-      const button = (/down|up|click/.test(type) && BUTTONS[event.button]) || "none";
-      // A restless pointer must leave room for the keys.
-      keep(event, { x: event.clientX, y: event.clientY, button }, 0.8 * maxEvents);
-    });
+  // A restless pointer must leave room for the keys.
+  const place = (event, name, button = "none") => keep(event,
+    { event: name, x: Math.floor(event.clientX), y: Math.floor(event.clientY), button }, 0.8 * maxEvents);
+  for (const type of ["mousedown", "mouseup", "dblclick"]) {
+    listen(document, type, (event) => place(event, type, BUTTONS[event.button]));
   }
+  listen(document, "wheel", (event) => place(event, "wheel"));
+  let moved = -Infinity, over = null;
+  listen(document, "pointermove", (event) => {
+    // A busy browser merges moves into one event, but can still list them.
+    const merged = event.getCoalescedEvents?.();
+    for (const move of merged?.length ? merged : [event]) {
+      if (Math.abs(move.timeStamp - moved) < LEAST_MOVE_MS) continue;
+      moved = move.timeStamp;
+      place(move, "mousemove");
+    }
+    // The browser's own mouseover also fires when the page changes under a resting pointer.
+    if (event.target !== over) place(event, "mouseover");
+    over = event.target;
+  });
 
   return {
     visit: (page, event) => visits.push({ time: since(event), page }),
