@@ -26,7 +26,9 @@ from .plugins.interfaces import Voter as Voter
 from .evaluation.verbs import compare as compare
 from .evaluation.verbs import run as run
 from .plugins.catalogue import list as list
+from .reports.figures.drawing import figure as figure
 from .reports.formats import render as render
+from .reports.page import report as report
 from .reports.ranking import leaderboard as leaderboard
 from .gate.summaries import assert_holds as assert_holds
 from .gate.verdicts import check as check

@@ -9,8 +9,7 @@ from samehand.cli.output import show
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("suite", nargs="?", metavar="SUITE", help="only this suite's results")
-    parser.add_argument("--task", metavar="T", help="only this task's results")
-    options.add(parser, "format", "results")
+    options.add(parser, "task", "format", "results")
 
 
 def main(arguments: Namespace) -> int:

@@ -36,14 +36,20 @@ def notes_on_stderr() -> Iterator[None]:
         log.removeHandler(handler)
 
 
-def show(frame: pl.DataFrame, format: str, tables: Sequence[Table] | None = None) -> None:
-    from samehand.reports.formats import render
-
+def screen() -> tuple[int, bool]:
+    """Readies standard output, and gives its width and whether it takes colour."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     terminal = sys.stdout.isatty()
     width = shutil.get_terminal_size().columns if terminal else 80
-    sys.stdout.write(render(frame, format, tables, width, colour=terminal))
+    return width, terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def show(frame: pl.DataFrame, format: str, tables: Sequence[Table] | None = None) -> None:
+    from samehand.reports.formats import render
+
+    width, colour = screen()
+    sys.stdout.write(render(frame, format, tables, width, colour))
 
 
 def show_results(frame: pl.DataFrame, format: str, results: str | None) -> int:

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 import polars as pl
 
 from samehand.gate.verdicts import EXIT_CODES, check, exit_code
-from samehand.reports.formats import printable, render
-from samehand.reports.tables import Cell, Row, Table, groups, heading, number, title
+from samehand.reports.formats import render
+from samehand.reports.tables import Cell, Row, Table, groups, heading, number, printable, title
 
 
 def assert_holds(suite: str | Path, **options: Any) -> None:

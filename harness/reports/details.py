@@ -5,9 +5,11 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from samehand.core.arrays import Ints
 from samehand.core.outcome import Outcome
 from samehand.evaluation.store import Record, Store
-from samehand.reports.tables import Cell, Row, Table, groups, number, result_tables, title
+from samehand.reports.results import result_tables
+from samehand.reports.tables import Cell, Row, Table, groups, number, title
 
 
 def tables_with_details(frame: pl.DataFrame, store: Store) -> list[Table]:
@@ -45,10 +47,14 @@ def _profiles(row: Row, record: Record, outcome: Outcome) -> Table:
 
 
 def _levels(row: Row, record: Record, outcome: Outcome) -> Table:
-    names, counts = level_names(outcome.levels), outcome.counts.sum(axis=0)
-    body = [[Cell(n), *(Cell(f"{c:,}") for c in r)] for n, r in zip(names, counts, strict=True)]
     subtitle = f"{row['system']}: true level by predicted level"
-    return Table(title([row]), ["true", *names], body, subtitle=subtitle)
+    return level_table(title([row]), subtitle, outcome.counts.sum(axis=0))
+
+
+def level_table(name: str, subtitle: str, counts: Ints) -> Table:
+    names = level_names(len(counts))
+    body = [[Cell(n), *(Cell(f"{c:,}") for c in r)] for n, r in zip(names, counts, strict=True)]
+    return Table(name, ["true", *names], body, subtitle=subtitle)
 
 
 def _accepting(row: Row, record: Record, outcome: Outcome) -> Table:

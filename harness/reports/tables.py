@@ -1,18 +1,14 @@
-"""Arranges rows of results into tables, whatever format they will be written in."""
+"""Tables, whatever format they will be written in, and the numbers in them."""
 
-import json
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
-import polars as pl
-
-from samehand.evaluation.rows import SAME_TRIALS, shown_metrics
 from samehand.metrics.summary import metric
+from samehand.reports.settings import Row as Row
+from samehand.reports.settings import factor
 
-Row = dict[str, Any]
-BEATEN = "*"
+DIGIT_SPACE = "\u2007"
 _HEADINGS = {
     "cllr": "Cllr",
     "min_cllr": "min Cllr",
@@ -37,6 +33,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     subtitle: str = ""
     labels: int = 1  # the leading columns that hold text; the rest hold numbers
+    remarks: list[str] = field(default_factory=list)  # on the data, which tables may share
+    breaks: frozenset[int] = frozenset()  # the rows that start a new group
 
 
 def heading(name: str) -> str:
@@ -73,95 +71,64 @@ def metric_cell(row: Row, name: str, strong: bool = False) -> Cell:
 
 
 def groups(rows: Iterable[Row], *columns: str) -> list[list[Row]]:
-    found: dict[tuple[Any, ...], list[Row]] = {}
+    found: dict[tuple[object, ...], list[Row]] = {}
     for row in rows:
         found.setdefault(tuple(row.get(column) for column in columns), []).append(row)
     return list(found.values())
 
 
+def task_name(row: Row) -> str:
+    """With its suite, since two suites may have tasks of one name."""
+    suite = row.get("suite")
+    return f"{suite}/{row['task']}" if suite and suite != row["task"] else str(row["task"])
+
+
+def mark(row: Row) -> str:
+    return "SYNTHETIC STAND-IN" if row.get("stand_in") else "SYNTHETIC" * bool(row["synthetic"])
+
+
 def title(rows: Sequence[Row]) -> str:
-    first = rows[0]
-    protocols = {row["protocol"] for row in rows}
-    stand_in = "SYNTHETIC STAND-IN" if first.get("stand_in") else "SYNTHETIC"
-    parts = [
-        first["task"],
-        len(protocols) == 1 and first["protocol"] and f"protocol {first['protocol']}",
-    ]
-    return " · ".join(part for part in [*parts, first["synthetic"] and stand_in] if part)
+    protocol = factor([row["protocol"] or "" for row in rows], "protocol")[0]
+    parts = task_name(rows[0]), protocol and f"protocol {protocol}", mark(rows[0])
+    return " · ".join(filter(None, parts))
 
 
-def result_tables(frame: pl.DataFrame) -> list[Table]:
-    """One table per task, with a column for whatever else varies in it."""
-    tasks = groups(frame.to_dicts(), "suite", "task", "synthetic", "metrics")
-    return [table for rows in tasks for table in (task_table(rows), *_pool_tables(rows))]
-
-
-def task_table(rows: Sequence[Row], timed: bool = False) -> Table:
-    metrics = shown_metrics(rows)
-    varying = [c for c in ("data", "protocol") if len({row.get(c) for row in rows}) > 1]
-    figures = json.loads(rows[0].get("published") or "[]") if not rows[0]["synthetic"] else []
-    body = []
-    for row in rows:
-        best = row.get("p_beaten") == 1 and _is_best(row, rows, metrics[0])
-        name = Cell(row["system"] + f" {BEATEN}" * bool(row.get("beaten")), strong=best)
-        cells = [metric_cell(row, m, best and m == metrics[0]) for m in metrics]
-        if row.get("status", "ok") != "ok":
-            name = Cell(f"{row['system']} ({row['status']})")
-        timing = [Cell(f"{row['seconds']:.1f}")] if timed else []
-        body.append([name, *(Cell(row[c]) for c in varying), *cells, *timing])
-    sources = list(dict.fromkeys((f["source"], f.get("note", "")) for f in figures))
-    for figure in figures:
-        mark = sources.index((figure["source"], figure.get("note", ""))) + 1
-        name = Cell(f"{figure.get('system', 'best')}, published [{mark}]")
-        cells = [Cell(number(m, figure["value"]) if m == figure["metric"] else "") for m in metrics]
-        body.append([name, *[Cell("")] * len(varying), *cells, *[Cell("")] * timed])
-    notes = [f"[{i}] {source}. {note}".strip() for i, (source, note) in enumerate(sources, 1)]
-    headers = ["system", *varying, *map(heading, metrics), *["seconds"] * timed]
-    subtitle = rows[0].get("description") or ""
-    return Table(
-        title(rows), headers, body, _notes(rows, metrics) + notes, subtitle, 1 + len(varying)
-    )
-
-
-def _is_best(row: Row, rows: Sequence[Row], name: str) -> bool:
-    same = [r for r in rows if all(r.get(c) == row.get(c) for c in SAME_TRIALS)]
-    values = [r[name] for r in same if r.get(name) is not None]
-    return bool(row[name] == (min if metric(name).lower_is_better else max)(values))
-
-
-def _notes(rows: Sequence[Row], metrics: list[str]) -> list[str]:
-    notes = []
-    if rows[0].get("stand_in"):
-        notes.append(f"Synthetic data stands in. {rows[0]['stand_in']}")
-    people = sorted({row["people"] for row in rows if row.get("people")})
-    counted = "–".join(dict.fromkeys(f"{n:,}" for n in (*people[:1], *people[-1:])))
-    if units := " or ".join(dict.fromkeys(r["resampled"] for r in rows if r.get("resampled"))):
-        notes.append(f"{counted} people. " * bool(people) + f"95% intervals resample {units}.")
-    if any(row.get("beaten") for row in rows):
-        ranking, level = heading(metrics[0]).removesuffix(" %"), rows[0]["significance"]
-        rival, how = rows[0]["reference"] or "the best", "un" * bool(rows[0]["reference"])
-        notes.append(
-            f"{BEATEN} Worse than {rival} in {ranking} (paired, {how}corrected, p < {level})."
-        )
-    notes += [note for row in rows for note in (row.get("notes") or "").splitlines()]
-    silent = [row for row in rows if row.get("abstained") and "abstained" not in metrics]
-    if shares := {row["system"]: number("abstained", row["abstained"]) for row in silent}:
-        listed = ", ".join(f"{system} {share}%" for system, share in shares.items())
-        notes.append(f"Abstentions, counted as rejections: {listed}.")
-    return list(dict.fromkeys(notes))
-
-
-def _pool_tables(rows: Sequence[Row], most: int = 6) -> list[Table]:
+def with_remarks(tables: Sequence[Table], repeat: bool = False) -> list[Table]:
+    """Puts remarks among the notes. Those that all of a corpus's tables have stand only once."""
     found = []
-    wanted = [row for row in rows if "pool" in (row.get("details") or "").split()]
-    for same in groups(wanted, "data", "protocol"):
-        names = {n for r in same for n, v in r.items() if n[5:].isdigit() and v is not None}
-        sizes = sorted(int(name[5:]) for name in names if name.startswith("pool_"))
-        while len(sizes) > most:  # thin from the small end; the whole gallery stays
-            sizes = sizes[::-2][::-1] if len(sizes) > most + 2 else sizes[1:]
-        ranked = [row for row in same if sizes and row.get(f"pool_{sizes[0]}") is not None]
-        body = [[Cell(r["system"]), *(metric_cell(r, f"pool_{n}") for n in sizes)] for r in ranked]
-        if body:
-            headers = ["system", *(f"{size:,}" for size in sizes)]
-            found.append(Table(title(same), headers, body, subtitle="Rank 1 (%) by pool size"))
+    for table in tables:
+        remarks, kin = table.remarks, [t for t in tables if t.remarks[:1] == table.remarks[:1]]
+        shared = [remark for remark in remarks if all(remark in t.remarks for t in kin)]
+        pointer = f"The data's notes under {kin[0].title.split(' · ')[0]} apply here too."
+        if table is not kin[0] and not repeat and sum(map(len, shared)) > len(pointer):
+            remarks = [pointer, *(remark for remark in remarks if remark not in shared)]
+        found.append(replace(table, notes=[*table.notes, *remarks], remarks=[]))
     return found
+
+
+def aligned(table: Table) -> Table:
+    """Pads each column of numbers, so that decimal points and intervals stand in line."""
+    columns = [list(column) for column in zip(*table.rows, strict=True)]
+    for column in columns[table.labels :]:
+        wholes = [len(re.split(r"[. ]", cell.text)[0]) for cell in column]
+        texts = [
+            DIGIT_SPACE * (max(wholes) - n) + c.text for n, c in zip(wholes, column, strict=True)
+        ]
+        size, room = max(map(len, texts)), max(len(cell.interval) for cell in column)
+        column[:] = [
+            Cell(text.ljust(size, DIGIT_SPACE), c.interval.ljust(room, DIGIT_SPACE), c.strong)
+            for text, c in zip(texts, column, strict=True)
+        ]
+    return replace(table, rows=[list(row) for row in zip(*columns, strict=True)])
+
+
+def printable(text: str) -> str:
+    """Control characters would move the cursor or break a table's line."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", " ", text)
+
+
+def styled(cell: Cell, escape: Callable[[str], str], strong: str, interval: str) -> str:
+    """`strong` and `interval` are markup with {} for the text."""
+    text = escape(printable(cell.text))
+    text = strong.replace("{}", text) if cell.strong else text
+    return text + (interval.replace("{}", escape(cell.interval)) if cell.interval else "")

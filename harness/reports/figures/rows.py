@@ -1,0 +1,98 @@
+"""Charts of the figures that rows record."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from samehand.core.arrays import Floats
+from samehand.evaluation.rows import shown_metrics
+from samehand.reports.figures.chart import COLOURS, Axis, Chart, Series, guide
+from samehand.reports.figures.trials import Entry
+from samehand.reports.results import pool_sizes
+from samehand.reports.settings import Row, conditions, factor, labels
+from samehand.reports.tables import heading, is_percentage
+
+_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?(e-?\d\d?)?")
+_NOT_AMOUNTS = ("seed", "features", "data version")
+
+
+def _banded(label: str, x: Floats, cells: list[tuple[Row, str]], colour: int | None) -> Series:
+    scale = 100 if is_percentage(cells[0][1]) else 1
+    y, low, high = (
+        scale * np.array([row.get(name + end) for row, name in cells], float)
+        for end in ("", "_low", "_high")
+    )
+    band = np.where(np.isnan(low), y, low), np.where(np.isnan(high), y, high)
+    return Series(label, x, y, colour, "marked", band)
+
+
+def pool(entries: Sequence[Entry]) -> Chart | None:
+    series = [
+        _banded(e.label, np.array(sizes, float), [(e.row, f"pool_{n}") for n in sizes], e.colour)
+        for e in entries
+        if e.colour is not None and len(sizes := pool_sizes(e.row)) > 1
+    ]
+    if not series:
+        return None
+    most = max(each.x[-1] for each in series)
+    sizes_drawn = np.geomspace(2, most, 40)
+    chance = guide(sizes_drawn, 100 / sizes_drawn, "chance")
+    axes = Axis("people in the pool", 2 / 1.08, most * 1.08, "log"), Axis("rank 1 (%)", 0, 101)
+    return Chart("Identification by pool size", *axes, [*series, chance])
+
+
+def plane(entries: Sequence[Entry]) -> Chart | None:
+    placed = [entry for entry in entries if entry.row.get("origin") is not None]
+    if not placed:
+        return None
+    series = [
+        e.at(100 * e.row["far"], 100 * e.row["frr"], e.named("origin", "origin")) for e in placed
+    ]
+    grey = [each for each in series if each.colour is None]
+    series = [each for each in series if each.colour is not None]
+    if grey:
+        x, y = np.array([(each.x[0], each.y[0]) for each in grey]).T
+        series.append(Series(f"{len(grey)} more", x, y, None, "dots"))
+    reach = min(max(1.15 * max(max(s.x.max(), s.y.max()) for s in series), 1), 103)
+    x_axis, y_axis = (Axis(f"{name} (%)", -reach / 40, reach) for name in ("FAR", "FRR"))
+    angles = np.linspace(0, np.pi / 2, 30)
+    arcs = [guide(r * np.cos(angles), r * np.sin(angles)) for r in x_axis.ticks() if r > 0]
+    return Chart("FAR and FRR at the threshold", x_axis, y_axis, [*arcs, *series])
+
+
+def evidence(entries: Sequence[Entry]) -> Chart | None:
+    """The ranking metric against the numeric parameter that takes most values."""
+    ranking = shown_metrics([entry.row for entry in entries])[:1]
+    rows = [e.row for e in entries if ranking and e.row.get(ranking[0]) is not None]
+    if not rows:
+        return None
+    names = [row["system"] for row in rows]
+    shared, own = factor(names, "system")
+    columns = {**conditions(rows), **own}
+    names = columns.pop("system", [shared] * len(rows))
+    amounts = [k for k, values in columns.items() if all(map(_NUMBER.fullmatch, values))]
+    if not (amounts := [key for key in amounts if key not in _NOT_AMOUNTS]):
+        return None
+    key = max(amounts, key=lambda name: len(set(columns[name])))
+    x, lines = np.array(columns.pop(key), float), np.array(labels(names, columns))
+    if x.min() == x.max():
+        return None
+    series, distinct = [], list(dict.fromkeys(lines.tolist()))
+    for colour, line in enumerate(distinct[: len(COLOURS)]):
+        at = sorted(np.flatnonzero(lines == line), key=x.__getitem__)
+        series.append(_banded(line, x[at], [(rows[i], ranking[0]) for i in at], colour))
+    marks, margin = tuple(np.unique(x)), np.ptp(x) / 25
+    x_axis = Axis(key, x.min() - margin, x.max() + margin, marks=marks)
+    if 0 < x.min() < x.max() / 15:
+        x_axis = Axis(key, x.min() / 1.15, x.max() * 1.15, "log", marks)
+    bounds = np.concatenate([edge for each in series for edge in each.band or ()])
+    name = heading(ranking[0])
+    y_axis = Axis(re.sub(" %$", " (%)", name), min(bounds.min(), 0), 1.08 * max(bounds.max(), 1e-3))
+    notes = [f"The first {len(series)} of {len(distinct)} lines."] * (len(series) < len(distinct))
+    return Chart(f"{name.removesuffix(' %')} against {key}", x_axis, y_axis, series, notes)
+
+
+OF_ROWS: dict[str, Callable[[Sequence[Entry]], Chart | None]] = {
+    kind.__name__: kind for kind in (pool, plane, evidence)
+}

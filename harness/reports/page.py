@@ -1,0 +1,108 @@
+"""The report: one HTML page of stored results, which needs nothing from outside itself."""
+
+import re
+import shlex
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from samehand.errors import InputError
+from samehand.evaluation.sources import Folder
+from samehand.evaluation.store import Store
+from samehand.files import write_whole
+from samehand.reports.figures.chart import Chart
+from samehand.reports.figures.drawing import draw, encoded
+from samehand.reports.figures.tasks import charts
+from samehand.reports.ranking import Names, Suite, chosen, leaderboard, overall, ranked_table
+from samehand.reports.results import task_groups
+from samehand.reports.settings import Row, conditions, factor, labels
+from samehand.reports.tables import groups, mark, task_name, with_remarks
+from samehand.reports.writers.markup import html_grid
+
+# The folders of an absolute path. Their names may hold spaces, but not end in one.
+_FOLDERS = re.compile(r"(?<![^\s(='\"])(?:[A-Za-z]:)?[/\\](?:[^/\\\n:()]*[^/\\\s:()][/\\])+")
+
+
+def report(
+    suite: Suite = None,
+    *,
+    task: Names = None,
+    system: Names = None,
+    output: Folder = None,
+    results: Folder = None,
+) -> Path:
+    """Writes the page, by default as report.html in the results folder. Nothing is run."""
+    store = Store(results)
+    path = Path(output or store.folder.parent / "report.html")
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(
+            f"The report is an .html file, not {path.name}. For a figure, add --figure."
+        )
+    rows = chosen(leaderboard(suite, task=task, results=results).to_dicts(), "system", system)
+    tasks = task_groups([_without_folders(row) for row in rows])
+    tables = with_remarks([ranked_table(same) for same in tasks])
+    sections = [
+        {"id": f"task-{index}", "table": table, **_section(same, store)}
+        for index, (same, table) in enumerate(zip(tasks, tables, strict=True), 1)
+    ]
+    parts = [
+        {
+            "synthetic": part[0]["synthetic"],
+            "sections": part,
+            "overall": overall([s["rows"] for s in part]),
+        }
+        for part in groups(sections, "synthetic")
+    ]
+    pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    page = pages.from_string((files(__package__) / "page.html").read_text("utf-8")).render(
+        parts=parts,
+        suites=list(dict.fromkeys(row["suite"] for row in rows)),
+        rows=len(rows),
+        tasks=len(tasks),
+        date=max(row["finished"] for row in rows)[:10],
+        kinds={kind for section in sections for kind in section["figures"]},
+        grid=html_grid,
+    )
+    write_whole(path, page.encode("utf-8", "replace"))
+    return path
+
+
+def _section(rows: list[Row], store: Store) -> dict[str, Any]:
+    names = labels([row["system"] for row in rows], conditions(rows))
+    return {
+        "rows": rows,
+        "name": task_name(rows[0]),
+        "protocol": factor([row["protocol"] for row in rows], "protocol")[0],
+        "synthetic": rows[0]["synthetic"],
+        "mark": mark(rows[0]),
+        "commands": [(name, row["command"]) for name, row in zip(names, rows, strict=True)],
+        "figures": {kind: (c.title, _inline(c)) for kind, c in charts(rows, store).items()},
+    }
+
+
+def _without_folders(row: Row) -> Row:
+    """A page is sent to others, who need not learn where its author keeps things."""
+
+    def hidden(text: str) -> str:
+        return _FOLDERS.sub("…/", text)
+
+    texts = {
+        c: hidden(row[c])
+        for c in ("task", "system", "protocol", "data", "notes", "stand_in")
+        if row[c]
+    }
+    return {**row, **texts, "command": shlex.join(map(hidden, shlex.split(row["command"])))}
+
+
+def _inline(chart: Chart) -> str:
+    """The SVG without its prologue, its group ids, which would repeat, and needless digits."""
+
+    def tidy(tag: re.Match[str]) -> str:
+        plain = re.sub(r'(?<=<g) id="[^"]*"|font-family: [^;"]*;? ?', "", tag[0])
+        rounded = plain if "transform" in plain else re.sub(r"(\.\d\d)\d+", r"\1", plain)
+        return " ".join(rounded.split())
+
+    svg = encoded(draw(chart), "svg").decode()
+    return re.sub(r"<[^>]+>", tidy, re.sub(r">\s*\n\s*<", "><", svg[svg.index("<svg") :]))

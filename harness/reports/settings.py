@@ -1,0 +1,60 @@
+"""Finds what varies between the rows of a task: their data, protocol or system's parameters."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from samehand.errors import InputError
+from samehand.plugins import specs
+
+Row = dict[str, Any]
+DEFAULT = "(default)"
+
+
+def spec_of(text: str) -> specs.Spec:
+    """A label need not be a valid spec."""
+    try:
+        return specs.parse(text)
+    except InputError:
+        return specs.Spec(text, {})
+
+
+def factor(texts: Sequence[str], kind: str) -> tuple[str, dict[str, list[str]]]:
+    """What all the specs share, and a column for each part in which they differ."""
+    if len(set(texts)) == 1:
+        return texts[0], {}
+    parsed = [spec_of(text) for text in texts]
+    keys = dict.fromkeys(key for spec in parsed for key in spec.parameters)
+    columns = {key: [spec.parameters.get(key, DEFAULT) for spec in parsed] for key in keys}
+    varying = {key: values for key, values in columns.items() if len(set(values)) > 1}
+    if len({spec.name for spec in parsed}) > 1 or not varying:
+        return "", {kind: list(texts)}
+    shared = {key: values[0] for key, values in columns.items() if key not in varying}
+    return str(specs.Spec(parsed[0].name, shared)), varying
+
+
+def conditions(rows: Sequence[Row]) -> dict[str, list[str]]:
+    """A column for each thing besides the system that tells the rows apart."""
+    found: dict[str, list[str]] = {}
+    names = {"data": "data", "protocol": "protocol", "seed": "seed", "far_target": "FAR target"}
+    for column, name in names.items():
+        texts = ["-" if row.get(column) is None else str(row[column]) for row in rows]
+        for key, values in factor(texts, name)[1].items():
+            found[f"{name} {key}" if key in found else key] = values
+    sources = {(row["data"], row["seed"]) for row in rows if row.get("data")}
+    if sources and len({(r["data"], r["seed"], r["fingerprint"]) for r in rows}) > len(sources):
+        found["data version"] = [(row["fingerprint"] or "-")[:8] for row in rows]
+    return found
+
+
+def labels(systems: Sequence[str], columns: Mapping[str, Sequence[str]]) -> list[str]:
+    """One line per row, such as `knn, probe=5`."""
+    return [
+        ", ".join([system, *(f"{key}={values[index]}" for key, values in columns.items())])
+        for index, system in enumerate(systems)
+    ]
+
+
+def natural(text: str) -> list[Any]:
+    """A sort key that puts 5 before 10."""
+    return [float(p) if i % 2 else p for i, p in enumerate(re.split(r"(\d+(?:\.\d+)?)", text))]

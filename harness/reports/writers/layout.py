@@ -1,0 +1,71 @@
+"""Fits a table to a line of fixed width, in the terminal or in LaTeX."""
+
+import re
+from dataclasses import dataclass
+
+from rich.cells import cell_len, chop_cells
+
+from samehand.reports.tables import Cell, Table, printable
+
+LABEL_ROOM = 18  # labels are folded to this before columns move to a second grid
+
+
+@dataclass(frozen=True)
+class Layout:
+    beside: bool  # intervals stand beside their values, or else under them
+    gap: int
+    grids: list[dict[int, int]]  # the width of each column; every grid repeats the labels
+
+
+def layout(table: Table, width: int) -> Layout:
+    """Numbers are never cut or folded."""
+    columns = range(len(table.headers))
+
+    def widths(beside: bool) -> list[int]:
+        def size(cell: Cell) -> int:
+            lengths = cell_len(cell.text), len(cell.interval)
+            return sum(lengths) + 1 if beside and cell.interval else max(lengths)
+
+        words = [max(map(len, header.split() or [" "])) for header in table.headers]
+        return [max([words[c], *(size(row[c]) for row in table.rows)]) for c in columns]
+
+    def spare(sizes: list[int], gap: int) -> int:
+        return width - sum(sizes) - gap * (len(sizes) - 1)
+
+    beside = spare(widths(True), 2) >= 0
+    sizes = widths(beside)
+    gap = 2 if spare(sizes, 2) >= 0 else 1
+    for column in columns:  # a heading stays on one line if there is room
+        if 0 < len(table.headers[column]) - sizes[column] <= spare(sizes, gap):
+            sizes[column] = len(table.headers[column])
+    labels = [min(size, LABEL_ROOM) for size in sizes[: table.labels]]
+    grids: list[dict[int, int]] = [{}]
+    for column in columns[table.labels :]:
+        if grids[-1] and spare([*labels, *grids[-1].values(), sizes[column]], gap) < 0:
+            grids.append({})
+        grids[-1][column] = sizes[column]
+    grids = [dict(enumerate(sizes[: table.labels])) | grid for grid in grids]
+    for grid in grids:
+        for _ in range(-spare(list(grid.values()), gap) if table.labels else 0):
+            widest = max(columns[: table.labels], key=grid.__getitem__)
+            grid[widest] = max(grid[widest] - 1, 4)
+    return Layout(beside, gap, grids)
+
+
+def fold_points(text: str, size: int) -> list[str]:
+    """Pieces that may start a line: a spec folds at its separators."""
+    pieces = re.findall(r"[^\s:+/,]+[\s:+/,]*|[\s:+/,]+", text)
+    return [
+        part
+        for p in pieces
+        for part in (chop_cells(p, size) if cell_len(p) > size + p.endswith(" ") else [p])
+    ]
+
+
+def folded(text: str, size: int) -> list[str]:
+    lines = [""]
+    for piece in fold_points(printable(text), size):
+        if lines[-1] and cell_len(lines[-1] + piece.rstrip()) > size:
+            lines.append("")
+        lines[-1] += piece
+    return [line.rstrip() for line in lines]
