@@ -20,10 +20,13 @@ def assemble(intake: Intake, idle: float, window: float | None) -> Corpus:
     tables, sessions, trials = intake.timed(), intake.take("sessions"), intake.take("trials")
     if "features" in intake.parts:
         rows = features.measurements(_distinct(intake, intake.take("features")), intake.notes)
-        tables["features"] = _one_each(intake, rows, beside=bool(tables))
+        if not tables or (_names_samples(rows) and intake.groups.labels()["sample"].count()):
+            tables["features"] = _one_each(intake, rows)
+        else:
+            intake.notes.append("Features left out: no `sample` column ties them to the events.")
     if not tables and "user" in sessions:
         rows, sessions = _distinct(intake, sessions), sessions.clear()
-        tables["browser"] = _one_each(intake, rows, beside=False)
+        tables["browser"] = _one_each(intake, rows)
     if not tables:
         raise InputError(" ".join(["it has no rows to use.", *cleaning.notes(intake.counts)]))
     groups = intake.groups.labels()
@@ -53,22 +56,23 @@ def _distinct(intake: Intake, table: pl.DataFrame) -> pl.DataFrame:
     return rows
 
 
-def _one_each(intake: Intake, rows: pl.DataFrame, beside: bool) -> pl.DataFrame:
+def _names_samples(rows: pl.DataFrame) -> bool:
+    labels = rows.select(name for name in samples.GROUP if name in rows)
+    return "sample" in rows and not rows["sample"].has_nulls() and labels.is_unique().all()
+
+
+def _one_each(intake: Intake, rows: pl.DataFrame) -> pl.DataFrame:
     """A table in which each row is a sample, named by its position if its labels repeat."""
     if "time" not in rows:
         rows = rows.with_columns(time=pl.lit(None, pl.Float64))
-    given = [name for name in samples.GROUP if name in rows]
-    has_names = "sample" in rows and not rows["sample"].has_nulls()
-    if not has_names or rows.select(given).is_duplicated().any():
-        if beside:
-            raise InputError("features beside other tables need one row for each `sample`.")
+    if not _names_samples(rows):
         position = pl.int_range(1, pl.len() + 1).over("user").cast(pl.String)
         rows = rows.sort("time", maintain_order=True).with_columns(sample=position)
     rows = rows.with_columns(
         pl.when(pl.col("time") >= ABSOLUTE_MS).then("time"),
-        pl.col(*{*given, "sample"}).cast(pl.Categorical),
+        pl.col(pl.String).cast(pl.Categorical),
     )
-    return intake.groups.number(rows).sort("sample")
+    return intake.groups.number(rows).cast({pl.Categorical: pl.String}).sort("sample")
 
 
 def _renumbered(table: pl.DataFrame, pieces: pl.DataFrame) -> pl.DataFrame:

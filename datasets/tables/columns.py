@@ -18,7 +18,7 @@ BROWSER = ("agent", "width", "height", "depth", "history", "country")
 _OTHER_NAMES = {
     "user": "userid username subject subjectid participant participantid person",
     "session": "sessionid sessionindex",
-    "sample": "sampleid rep repetition",
+    "sample": "sampleid rep repetition trial trialid attempt",
     "time": "timestamp clienttimestamp datetime date t",
     "event": "eventtype type action state",
     "key": "keycode code",

@@ -37,9 +37,13 @@ def listing(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     found: list[Path] = []
+    seen: set[Path] = set()
     for folder, folders, names in os.walk(path, followlinks=True):
-        folders[:] = [name for name in folders if not is_hidden(f"{name}/")]
-        found += [f for name in names if _is_table(f := Path(folder, name)) or is_archive(f)]
+        is_new = (real := Path(folder).resolve()) not in seen  # links may lead in a circle
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if is_new and not is_hidden(f"{name}/"))
+        files = [Path(folder, name) for name in names if is_new and not is_hidden(name)]
+        found += [file for file in files if _is_table(file) or is_archive(file)]
         if len(found) > MAX_FILES:
             raise InputError(f"{path} holds more than the limit of {MAX_FILES:,} files.")
     return sorted(found)
@@ -88,7 +92,7 @@ def recognise(
 
 
 def _is_table(path: PurePath) -> bool:
-    return tables.split_name(path)[1] in tables.SUFFIXES and not path.name.startswith((".", "~$"))
+    return tables.split_name(path)[1] in tables.SUFFIXES and not path.name.startswith("~$")
 
 
 def _files(path: Path) -> Iterator[tuple[PurePath, tuple[str, ...], bytes | None]]:

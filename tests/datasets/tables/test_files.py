@@ -189,6 +189,15 @@ def test_columns_that_number_rows_or_name_people_are_not_features():
     assert all(name in " ".join(corpus.notes) for name in ("row no", ": n.", "age", "note"))
 
 
+def test_features_beside_events_are_tied_by_sample():
+    rows = KEYS.select("user", "session", "sample").unique(maintain_order=True)
+    rows = rows.with_columns(speed=np.random.default_rng(0).normal(size=12))
+    tied = of({"keys": KEYS, "features": rows.reverse()})
+    assert tied.tables["features"]["speed"].equals(rows["speed"])
+    loose = of({"keys": KEYS, "features": rows.drop("sample")})
+    assert list(loose.tables) == ["keys"] and "Features left out" in loose.notes[0]
+
+
 def test_listed_trials():
     trials = pl.DataFrame({"user": "7", "session": 10, "sample": [1, 2], "claim": ["007", "7"]})
     assert of({"keys": KEYS, "trials": trials}).samples.drop_nulls()["grade"].to_list() == [0, 1]
@@ -247,6 +256,12 @@ def test_bad_files_exit_2_naming_the_file_and_the_cause(name, capsys):
     assert execute(["compare", save(name, content), "knn"]) == 2
     message = capsys.readouterr().err
     assert name in message and cause in message
+
+
+def test_a_link_back_to_the_folder_is_followed_once():
+    save("study/keys.csv", CSV)
+    Path("study/again").symlink_to(".")
+    assert load("study").notes == ()
 
 
 def test_the_bad_file_among_many_is_named():
