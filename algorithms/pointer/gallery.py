@@ -43,12 +43,9 @@ class Gallery:
         shapes, vectors = Shapes.fit(learnt, people)
         means, position = person_means(vectors, people)
         profiles = np.full((len(chunks), vectors.shape[1]), np.nan, np.float32)
-        if len(rivals) == 1:
-            profiles[rivals] = 0
-            return cls(shapes, chunk_size, profiles, rivals)
         profiles[rivals] = means
         for person in np.setdiff1d(present, rivals):
-            profiles[person] = shapes.of(chunks[person]).mean(axis=0)
+            profiles[person] = shapes.of(chunks[person])
 
         drift = DRIFT * np.sqrt(len(vectors) / len(means))
         within = (vectors - means[position]) / len(vectors) ** 0.5
@@ -64,22 +61,16 @@ class Gallery:
         return cls(shapes, chunk_size, profiles, rivals)
 
     def vectors(self, probes: Iterable[Ints]) -> Floats:
-        """NaN for a probe with no codes."""
-        nothing = np.full(self.directions.shape[1], np.nan)
-        parts = (cut(codes, self.chunk_size) for codes in probes)
-        rows = [self.shapes.of(chunks).mean(axis=0) if chunks else nothing for chunks in parts]
-        return np.reshape(rows, (-1, len(nothing))).astype(float)
+        """Of length 1, or NaN for a probe with no codes."""
+        rows = [self.shapes.of(cut(codes, self.chunk_size)) for codes in probes]
+        return _unit(np.reshape(rows, (-1, self.directions.shape[1])).astype(float))
 
     def margins(self, vectors: Floats, claims: Ints, absent: Ints | None = None) -> Floats:
         """Each claim's likeness, less a soft maximum over its rivals and one average stranger.
 
         `absent` names one person per probe who does not count as a rival.
         """
-        if len(self.rivals) == 1:  # with nobody to compare with, only the distance is left
-            distance = np.log(np.mean(vectors**2, axis=1, keepdims=True) + 1e-12)
-            return np.asarray(self.directions[claims, 0] - distance)
-        units = _unit(vectors)
-        likeness, others = units @ self.directions[claims].T, units @ self.directions[self.rivals].T
+        likeness, others = (vectors @ self.directions[each].T for each in (claims, self.rivals))
         pull = np.exp((SHARPNESS * others).clip(-50, 600))
         if absent is not None:
             pull[absent[:, None] == self.rivals] = 0

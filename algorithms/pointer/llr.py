@@ -7,6 +7,7 @@ import numpy as np
 
 from samehand.algorithms.evidence.calibration import Calibration
 from samehand.algorithms.evidence.people import evenly, joined, only
+from samehand.algorithms.pointer.alone import Alone
 from samehand.algorithms.pointer.codes import PointerCodes
 from samehand.algorithms.pointer.gallery import MOST_RIVALS, Gallery, cut
 from samehand.core.arrays import Floats, Ints, Rng, Rows
@@ -19,6 +20,7 @@ CHUNK_FACTOR, LARGEST_CHUNK = 15, 16000
 REHEARSED_LENGTHS = 500, 2000, 8000, 32000
 NO_EVIDENCE_LENGTH = 10
 MOST_PROBES = 800
+FEW_PEOPLE = 8
 
 
 @dataclass(frozen=True)
@@ -31,17 +33,40 @@ class PointerLlr(Algorithm):
         if background := enrolment.background:
             background = only(background, evenly(background.profiles, MOST_RIVALS))
         chunks = Chunks.of(joined(enrolment, background))
-        return PointerModel(chunks.gallery(np.arange(len(chunks.codes))), _rehearse(chunks))
+        everything, people = np.arange(len(chunks.codes)), np.unique(chunks.users)
+        own = chunks.by_person(everything)
+        alone = {int(p): Alone.fit(own[p]) for p in people} if len(people) <= FEW_PEOPLE else {}
+        if len(people) == 1:
+            return PointerModel(alone, None)
+        return PointerModel(alone, Compared(Gallery.fit(own, chunks.size), _rehearse(chunks)))
 
 
 @dataclass(frozen=True, eq=False)
 class PointerModel:
-    gallery: Gallery
-    calibrations: dict[float, Calibration]  # by the length of a probe; none for a person alone
+    """The fewer people there are to compare with, the more each one's own data counts."""
+
+    alone: dict[int, Alone]
+    compared: "Compared | None"
 
     def score(self, probes: Samples, claims: Ints) -> Floats:
+        ratios = np.full((len(probes), len(claims)), np.nan)
         if "pointer" not in probes.recordings.tables:
-            return np.full((len(probes), len(claims)), np.nan)
+            return ratios
+        for column in np.flatnonzero(np.isin(claims, list(self.alone))):
+            ratios[:, column] = list(map(self.alone[claims[column]].log_ratio, _codes(probes)))
+        if self.compared is None:
+            return ratios
+        compared = self.compared.score(probes, claims)
+        share = 2 / (len(self.alone) + 2)
+        return share * ratios + (1 - share) * compared if self.alone else compared
+
+
+@dataclass(frozen=True, eq=False)
+class Compared:
+    gallery: Gallery
+    calibrations: dict[float, Calibration]  # by the length of a probe
+
+    def score(self, probes: Samples, claims: Ints) -> Floats:
         margins = self.gallery.margins(self.gallery.vectors(_codes(probes)), claims)
         if not self.calibrations:
             return margins
@@ -78,9 +103,9 @@ class Chunks:
         codes = [chunk for chunks in parts for chunk in chunks]
         return cls(codes, users[origin], sessions[origin], enrolment.profiles, size)
 
-    def gallery(self, kept: Ints) -> Gallery:
-        by_person = Rows.by(kept, self.users[kept], self.people)
-        return Gallery.fit([[self.codes[at] for at in own] for own in by_person], self.size)
+    def by_person(self, kept: Ints) -> list[list[Ints]]:
+        groups = Rows.by(kept, self.users[kept], self.people)
+        return [[self.codes[at] for at in own] for own in groups]
 
 
 def _rehearse(chunks: Chunks) -> dict[float, Calibration]:
@@ -95,14 +120,11 @@ def _rehearse(chunks: Chunks) -> dict[float, Calibration]:
     returning = np.unique(users[1:][(np.diff(users) == 0) & (np.diff(sessions) != 0)])
     if len(returning) >= max(len(people) / 4, 2):  # trials within one sitting are too easy
         late &= np.isin(users, returning)
-    if len(people) < 2 or not late.any():
+    if not late.any():
         return {}
-    gallery = chunks.gallery(np.flatnonzero(acting & ~late))
+    gallery = Gallery.fit(chunks.by_person(np.flatnonzero(acting & ~late)), chunks.size)
     owners = np.unique(users[late])
-    held_out = [
-        np.concatenate([chunks.codes[at] for at in np.flatnonzero(late & (users == owner))])
-        for owner in owners
-    ]
+    held_out = [np.concatenate(own) for own in chunks.by_person(np.flatnonzero(late)) if own]
     calibrations = {}
     for length in REHEARSED_LENGTHS:
         parts = [cut(codes, length) for codes in held_out]

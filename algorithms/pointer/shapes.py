@@ -1,79 +1,94 @@
-"""Describes a stretch of codes by how each stream's distribution departs from everyone's."""
+"""Describes a stretch of codes by how each stream's distribution departs from the usual one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from samehand.algorithms.pointer.codes import STREAMS
 from samehand.algorithms.pointer.measures import LEVELS
-from samehand.core.arrays import Floats, Ints
+from samehand.core.arrays import Bools, Floats, Ints
 from samehand.errors import NotApplicable
 
 BINS = 32
-COSINES = 8
+ORDERS = np.arange(1, 9)
+WAVES = np.cos(np.pi * np.outer(np.arange(BINS) + 0.5, ORDERS) / BINS)
+# People differ most in the smoothest waves. The last term is the stream's share of all codes.
+TERM_WEIGHTS = np.append(ORDERS, 2) ** -0.4
 PRIOR_COUNT = 2
-# Smoother waves are measured with less noise. The last term is the stream's share of all codes.
-TERM_WEIGHTS = np.append(np.arange(1, COSINES + 1), 2) ** -0.4
-SEPARATION_POWER = 1.1  # for one chunk a person; it fades as the covariance becomes known
-WAVES = np.cos(np.pi * np.outer(np.arange(BINS) + 0.5, np.arange(1, COSINES + 1)) / BINS)
+SEPARATION_POWER = 1.1  # at one chunk a person; it fades as the covariance becomes known
+
+
+@dataclass(frozen=True, eq=False)
+class Quantiles:
+    """Bins of equal weight for each stream."""
+
+    bins: Ints  # of each code
+    counts: Floats  # by stream and bin
+    usual: Floats  # each stream's mean of each wave
+
+    @classmethod
+    def fit(cls, chunks: Sequence[Ints]) -> "Quantiles":
+        seen = np.full(STREAMS * LEVELS, 1e-9)
+        for start in range(0, len(chunks), 64):
+            seen += np.bincount(np.concatenate(chunks[start : start + 64]), minlength=len(seen))
+        levels = seen.reshape(STREAMS, LEVELS)
+        total = levels.sum(axis=1, keepdims=True)
+        quantile = ((levels.cumsum(axis=1) - levels / 2) / total * BINS).astype(int)
+        bins = (np.arange(STREAMS)[:, None] * BINS + quantile.clip(0, BINS - 1)).ravel()
+        counts = np.bincount(bins, seen, STREAMS * BINS).reshape(STREAMS, BINS).astype(float)
+        return cls(bins.astype(np.uint16), counts, counts @ WAVES / total)
+
+    def departures(self, codes: Ints) -> tuple[Floats, Ints]:
+        """Each stream's sums of the waves, less what is usual, and its number of codes."""
+        counts = np.bincount(self.bins.take(codes), minlength=STREAMS * BINS).reshape(STREAMS, BINS)
+        total = counts.sum(axis=1, keepdims=True)
+        return counts @ WAVES - total * self.usual, total
+
+    def terms(self, chunks: Sequence[Ints]) -> Floats:
+        terms = np.empty((len(chunks), STREAMS, len(TERM_WEIGHTS)), np.float32)
+        for row, codes in zip(terms, chunks, strict=True):
+            sums, total = self.departures(codes)
+            row[:, :-1], row[:, -1:] = sums / (total + PRIOR_COUNT), np.sqrt(total / len(codes))
+        return terms.reshape(len(chunks), -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """Terms in units of a person's own noise, with more weight on those that tell people apart."""
+
+    quantiles: Quantiles
+    varies: Bools
+    centre: Floats
+    scale: Floats
+
+    @classmethod
+    def fit(cls, chunks: Sequence[Ints], people: Ints) -> "tuple[Shapes, Floats]":
+        """Also gives the chunks' vectors."""
+        quantiles = Quantiles.fit(chunks)
+        terms = quantiles.terms(chunks)
+        varies = terms.std(axis=0) > 1e-6
+        if not varies.any():
+            raise NotApplicable("needs pointer events that differ from one person to another")
+        terms = terms.compress(varies, axis=1)
+        means, position = person_means(terms, people)
+        # A stream that was seldom seen must not pass for a steady one.
+        noise = (terms - means[position]).std(axis=0) + 0.05 * terms.std(axis=0)
+        power = SEPARATION_POWER * (len(means) / len(terms)) ** (1 / 3)
+        weight = (means.var(axis=0) / noise**2 + 0.02) ** power
+        weight *= np.tile(TERM_WEIGHTS, STREAMS)[varies]
+        centre, scale = means.mean(axis=0), weight / np.sqrt(np.mean(weight**2)) / noise
+        return cls(quantiles, varies, centre, scale), (terms - centre) * scale
+
+    def of(self, chunks: Sequence[Ints]) -> Floats:
+        """The mean vector of the chunks; NaN if there are none."""
+        if not chunks:
+            return np.full(len(self.centre), np.nan)
+        mean = self.quantiles.terms(chunks).mean(axis=0)
+        return np.asarray((mean[self.varies] - self.centre) * self.scale)
 
 
 def person_means(vectors: Floats, people: Ints) -> tuple[Floats, Ints]:
     """The mean of each person who has rows, and each row's position among those means."""
     _, starts, position, counts = np.unique(people, True, True, True)
     return np.add.reduceat(vectors, starts) / counts[:, None].astype(np.float32), position
-
-
-@dataclass(frozen=True, eq=False)
-class Shapes:
-    """The first cosine coefficients of each stream's histogram over the population's quantiles."""
-
-    bins: Ints  # of each code
-    usual: Floats  # each stream's coefficients in the population
-    centre: Floats
-    scale: Floats  # 0 for a coefficient that never varies
-
-    @classmethod
-    def fit(cls, chunks: Sequence[Ints], people: Ints) -> "tuple[Shapes, Floats]":
-        """Also gives the chunks' vectors. Coefficients that tell people apart weigh more."""
-        counts = np.full(STREAMS * LEVELS, 1e-9)
-        for start in range(0, len(chunks), 64):
-            counts += np.bincount(np.concatenate(chunks[start : start + 64]), None, len(counts))
-        shares = counts.reshape(STREAMS, LEVELS)
-        shares = shares / shares.sum(axis=1, keepdims=True)
-        quantile = ((shares.cumsum(axis=1) - shares / 2) * BINS).astype(int).clip(0, BINS - 1)
-        bins = (np.arange(STREAMS)[:, None] * BINS + quantile).ravel().astype(np.uint16)
-        usual = np.bincount(bins, shares.ravel(), STREAMS * BINS).reshape(STREAMS, BINS) @ WAVES
-        unscaled = cls(bins, usual.astype(float), *np.empty((2, 0)))
-
-        terms = unscaled._terms(chunks)
-        means, position = person_means(terms, people)
-        noise = (terms - means[position]).std(axis=0)
-        varies = terms.std(axis=0) > 1e-6
-        if not varies.any():
-            raise NotApplicable("needs pointer events that differ from one another")
-        # A stream that was seldom seen must not pass for a steady one.
-        noise = np.where(varies, noise + 0.05 * terms.std(axis=0), np.inf)
-        separation = means.var(axis=0) / noise**2
-        power = SEPARATION_POWER * (len(means) / len(terms)) ** (1 / 3)
-        weight = (separation + 0.02) ** power * np.tile(TERM_WEIGHTS, STREAMS)
-        weight /= np.sqrt(np.mean(weight[varies] ** 2))
-        scale = (weight / noise).astype(np.float32)
-        shapes = replace(unscaled, centre=means.mean(axis=0), scale=scale)
-        return shapes, shapes._scaled(terms)
-
-    def of(self, chunks: Sequence[Ints]) -> Floats:
-        return self._scaled(self._terms(chunks))
-
-    def _terms(self, chunks: Sequence[Ints]) -> Floats:
-        terms = np.empty((len(chunks), STREAMS, COSINES + 1), np.float32)
-        for row, codes in zip(terms, chunks, strict=True):
-            counts = np.bincount(self.bins.take(codes), None, STREAMS * BINS).reshape(STREAMS, BINS)
-            total = counts.sum(axis=1, keepdims=True)
-            row[:, :-1] = (counts @ WAVES - total * self.usual) / (total + PRIOR_COUNT)
-            row[:, -1:] = np.sqrt(total / len(codes))
-        return terms.reshape(len(chunks), -1)
-
-    def _scaled(self, terms: Floats) -> Floats:
-        return np.compress(self.scale > 0, (terms - self.centre) * self.scale, axis=1)
