@@ -12,6 +12,7 @@ import polars as pl
 from samehand.core.arrays import Ints, Rows
 from samehand.core.memo import Memo
 from samehand.errors import NotApplicable
+from samehand.io.values import natural
 from samehand.plugins import registry
 from samehand.plugins.interfaces import View
 
@@ -89,8 +90,7 @@ class Corpus:
     def people(self) -> pl.Series:
         """Everyone's name, in natural order: user2 comes before user10."""
         names = self.samples["user"].drop_nulls().unique().to_frame()
-        padded = pl.col("user").str.replace_all(r"(\d+)", "0" * 20 + "$1")
-        return names.sort(padded.str.replace_all(r"0*(\d{20})", "$1"), "user")["user"]
+        return names.sort(natural("user"), "user")["user"]
 
     @cached_property
     def users(self) -> Ints:

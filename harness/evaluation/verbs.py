@@ -83,7 +83,10 @@ def execute(
         found = Runner(Store(results), workers, seed, report).run(tasks)
     statuses = {result.row["status"] for result in found}
     if statuses == {"refused"} and len({result.row["error"] for result in found}) == 1:
-        raise InputError(found[0].row["error"])
+        row = found[0].row
+        was_read = "fingerprint" in row  # a reader's own errors name the file
+        context = f"Cannot evaluate {row['data']}: " * was_read
+        raise InputError(f"{context}{row['error']}\n{row['notes']}".strip())
     for absent in dict.fromkeys(task.data.absent for task in tasks if task.data.absent):
         log.warning(f"Synthetic data stands in. {absent}")
     for row in (result.row for result in found if result.row["status"] != "ok"):
