@@ -1,6 +1,6 @@
 """Sums, over the columns, how much likelier each value is for the person than for a stranger."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,13 +18,14 @@ TOLL = 0.2  # per column, in nats: an imagined stranger is easier to beat than a
 
 @dataclass(frozen=True, eq=False)
 class Densities:
-    """A stranger is imagined in two ways, whose ratios are averaged: as one of the enrolled crowd,
-    and as the same person with the columns of each kind shuffled, which needs nobody else."""
+    """A stranger is one of the enrolled `crowd`, or else the same person with the columns of each
+    kind shuffled, which needs nobody else."""
 
     points: Floats  # by quantile, person and column; NaN where a person has no values
     width: Floats
     shuffled_centre: Floats
     shuffled_width: Floats
+    crowd: Ints | None = None
 
     @classmethod
     def fit(cls, people: Rows, weights: Rows, kinds: Ints) -> "Densities":
@@ -45,22 +46,24 @@ class Densities:
         usual = (deviation.sum(axis=0) + guess) / (freedom.sum(axis=0) + 1)
         usual = np.sqrt(usual * (usual @ alike / alike.sum(axis=0))[kinds])
         spread = (deviation + PRIOR_SAMPLES * usual) / (freedom + PRIOR_SAMPLES)
-        spread *= 1 + 2 / counts.clip(1)  # few samples also leave the centre in doubt
+        spread *= 1 + 2 / counts.clip(5)  # few samples also leave the centre in doubt
         centre = kind_mean(x)
         apart = np.maximum(kind_mean(np.abs(x - centre[people.group])), spread)
         apart *= np.where(alike.sum(axis=0) > 1, SHUFFLED_WIDTH, LONE_WIDTH)[kinds]
         return cls(*(p.astype(np.float32) for p in (points, BANDWIDTH * spread, centre, apart)))
 
+    @classmethod
+    def fit_in_crowd(cls, people: Rows, weights: Rows, kinds: Ints) -> "Densities":
+        return replace(cls.fit(people, weights, kinds), crowd=evenly(len(people), CROWD))
+
     def score(self, x: Floats, claims: Ints) -> Floats:
         x = x[:, None].astype(np.float32)
-        own = self._density(x, claims)
-        strangers = [_bell(x, self.shuffled_centre[claims], self.shuffled_width[claims])]
-        if len(self.width) > 1:
-            crowd = self._density(x, evenly(len(self.width), CROWD))
-            others = np.nansum(crowd, axis=1, keepdims=True)
-            strangers.append((others + 2 * strangers[0]) / (crowd.shape[1] + 2))
-        ratios = [np.log((own / stranger + SLIP) / (1 + SLIP)) for stranger in strangers]
-        return np.asarray(np.nansum(np.mean(ratios, axis=0) - TOLL, axis=2, dtype=float))
+        stranger = _bell(x, self.shuffled_centre[claims], self.shuffled_width[claims])
+        if self.crowd is not None:
+            others = np.nansum(self._density(x, self.crowd), axis=1, keepdims=True)
+            stranger = (others + 2 * stranger) / (len(self.crowd) + 2)
+        ratios = np.log((self._density(x, claims) / stranger + SLIP) / (1 + SLIP))
+        return np.asarray(np.nansum(ratios - TOLL, axis=2, dtype=float))
 
     def _density(self, x: Floats, people: Ints) -> Floats:
         width = self.width[people]

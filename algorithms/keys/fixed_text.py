@@ -33,7 +33,9 @@ class FixedText(Algorithm):
         view = Timings(shared_text(recordings)) if self.view == "timings" else self.view
         columns = Columns.of(enrolment.samples, view)
         several = enrolment.profiles > 1 or enrolment.background
-        scorers = (Densities.fit, Rivals.fit) if several else (Densities.fit,)
+        scorers = (
+            (Densities.fit, Densities.fit_in_crowd, Rivals.fit) if several else (Densities.fit,)
+        )
         return calibrated(
             enrolment, *(_OnColumns(columns, scorer) for scorer in scorers), strangers=True
         )
@@ -58,7 +60,12 @@ class Columns:
         if not used.any():
             raise NotApplicable("no enrolment sample has the features that it needs")
         kinds, x = np.unique(kinds[used], return_inverse=True)[1], x[:, used]
-        knees = np.array([_knee(x[:, kinds == kind], isinstance(view, Timings)) for kind in range(kinds.max() + 1)])
+        knees = np.array(
+            [
+                _knee(x[:, kinds == kind], isinstance(view, Timings))
+                for kind in range(kinds.max() + 1)
+            ]
+        )
         return cls(view, tuple(np.array(vectors.names)[used].tolist()), kinds, knees[kinds])
 
     def __call__(self, samples: Samples) -> Floats:

@@ -23,7 +23,7 @@ from samehand.errors import InputError, NotApplicable
 from samehand.plugins.interfaces import Algorithm, Model
 
 PROFILE_KEYS = 2000  # a profile keeps the latest
-COHORT, FEWEST_RIVALS, NEAREST = 100, 50, 20
+COHORT, FEWEST_RIVALS, NEAREST_SHARE = 100, 50, 0.15
 REHEARSED_KEYS, FEWEST_REHEARSED_PROBES = 30_000, 100
 KEYS_PER_BLOCK, PEOPLE_PER_BLOCK = 512, 32
 
@@ -94,7 +94,8 @@ def _enrolled(enrolment: Enrolment, predictor: Predictor, contexts: Ints, rng: R
     for start in range(0, len(people), PEOPLE_PER_BLOCK):
         rows = Rows.of(people[start : start + PEOPLE_PER_BLOCK])
         notes.append(predictor.write(predictor.describe(rows.values), rows.group, len(rows))[0])
-    return Normalised(Profiles(predictor, contexts, Notes.join(notes)), rivals, NEAREST)
+    profiles = Profiles(predictor, contexts, Notes.join(notes))
+    return Normalised(profiles, rivals, round(NEAREST_SHARE * len(rivals)))
 
 
 @dataclass(frozen=True, eq=False)

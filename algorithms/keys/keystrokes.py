@@ -22,7 +22,7 @@ FINGER_OF |= {"space": 8, "backspace": 12}  # four fingers make a hand
 OTHER_FINGER = 16
 MOST_CONTEXTS = 4096
 # How people differ in log hold and log latency: overall, and in each context.
-PERSON_SPREAD, CONTEXT_SPREAD = (0.2, 0.3), (0.04, 0.08)
+PERSON_SPREAD, CONTEXT_SPREAD = (0.2, 0.3), (0.05, 0.09)
 
 
 def earlier(values: NDArray[Any], place: Ints, by: int = 1, missing: float = 0) -> NDArray[Any]:

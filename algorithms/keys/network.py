@@ -1,4 +1,4 @@
-"""A small network trained by AdamW, and the mixture density that it can predict."""
+"""A small network that learns by Muon and AdamW, and the mixture density that it can predict."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -12,7 +12,8 @@ from samehand.core.arrays import Floats, Ints, Rng
 Learn = Callable[[Floats, float], Floats]
 
 EMBEDDING = 8
-WEIGHT_DECAY = 0.05
+WEIGHT_DECAY = 0.15
+MUON = 0.4
 COMPONENTS = 3
 OFFSETS = np.linspace(-0.4, 0.4, COMPONENTS, dtype=np.float32)[:, None]
 NARROWEST = 0.06  # wide enough not to lock on to the ticks of one machine's timer
@@ -30,9 +31,25 @@ class Weights:
         self._mean, self._square = np.zeros((2, *value.shape), np.float32)
 
     def descend(self, gradient: Floats, rate: float) -> None:
-        self._mean += 0.1 * (gradient - self._mean) + 1e-20  # subnormal numbers are slow
+        self._mean += 0.07 * (gradient - self._mean) + 1e-20  # subnormal numbers are slow
+        self.value -= rate * (self._direction(gradient) + WEIGHT_DECAY * self.value)
+
+    def _direction(self, gradient: Floats) -> Floats:
         self._square += 0.01 * (gradient**2 - self._square) + 1e-18
-        self.value -= rate * (self._mean / np.sqrt(self._square) + WEIGHT_DECAY * self.value)
+        return self._mean / np.sqrt(self._square)
+
+
+class Matrix(Weights):
+    """Steps along the orthogonalised momentum (Muon), which needs half as many steps as Adam."""
+
+    def _direction(self, gradient: Floats) -> Floats:
+        tall = gradient.shape[0] > gradient.shape[1]
+        x = self._mean + 0.07 * gradient
+        x = (x.T if tall else x) / (float(np.linalg.norm(x)) + 1e-12)
+        for _ in range(4):  # Newton-Schulz, with Muon's published coefficients
+            gram = x @ x.T
+            x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
+        return np.asarray(MUON * max(x.shape) ** 0.5 * (x.T if tall else x))
 
 
 class Network:
@@ -42,7 +59,7 @@ class Network:
         self._embeddings = Weights(rng.normal(0, 0.3, (symbols, EMBEDDING)))
         gains = [1.2] * (len(sizes) - 2) + [last_gain]
         self._layers = [
-            (Weights(rng.normal(0, gain / shape[0] ** 0.5, shape)), Weights(np.zeros(shape[1])))
+            (Matrix(rng.normal(0, gain / shape[0] ** 0.5, shape)), Weights(np.zeros(shape[1])))
             for gain, shape in zip(gains, pairwise(sizes), strict=True)
         ]
 

@@ -20,6 +20,7 @@ ENTRY = 1 + TIMINGS + CONTEXT_NOTES
 WRITER, READER = [64, 64], [128, 64]
 # Means are shrunk as if they included this many more keystrokes of no surprise.
 POPULATION_PRIOR, PERSON_PRIOR, CONTEXT_PRIOR = 20, 5, 2
+FIRST_TRUST = 0.2  # in each context's mean surprise, before the reader corrects it
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,9 +124,11 @@ class Predictor:
         outputs, learn = self._reader(
             typed.context[:, :NEIGHBOURS], typed.situation, overall, entries.reshape(len(who), -1)
         )
-        densities, gradient = mixture(
-            outputs, typed.surprise[:, :PREDICTED] - overall[:, :PREDICTED]
+        guess = (
+            overall[:, :PREDICTED]
+            + FIRST_TRUST * np.einsum("kcn->kn", entries)[:, 1:][:, :PREDICTED]
         )
+        densities, gradient = mixture(outputs, typed.surprise[:, :PREDICTED] - guess)
 
         def learn_from(rate: float) -> tuple[Floats, Floats]:
             at_notes = learn(gradient() / len(who), rate)[:, SITUATION:]

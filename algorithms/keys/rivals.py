@@ -10,8 +10,8 @@ from samehand.core.arrays import Floats, Ints, Rows
 
 GROUP = 30  # people are fitted in groups of at most this many, so the cost stays linear
 LATEST = 100
-DECAY = 1.5  # of the kernel, per standard deviation of mean absolute difference
-RIDGE = 0.05
+DECAY = 1.2  # of the kernel, per standard deviation of mean absolute difference
+RIDGE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,15 +19,19 @@ class Rivals:
     """Person i is in group i % len(samples)."""
 
     centre: Floats
-    spread: Floats
+    scale: Floats  # standardises a column, and stresses it as far as it tells people apart
     samples: list[Floats]
     coefficients: list[Floats]
 
     @classmethod
     def fit(cls, people: Rows, weights: Rows, kinds: Ints) -> "Rivals":
         known = np.ma.masked_invalid(people.values)
-        spread = known.std(axis=0).filled(0)
-        model = cls(known.mean(axis=0).filled(0), np.where(spread > 1e-9, spread, np.inf), [], [])
+        centre, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+        spread[spread < 1e-9] = np.inf
+        z = ((known - centre) / spread).filled(0)
+        means = np.add.reduceat(z, people.offsets[:-1]) / people.sizes[:, None]
+        telling = means.std(axis=0) + 0.05
+        model = cls(centre, telling / telling.mean() / spread, [], [])
         groups = -(-len(people) // GROUP)
         for group in range(groups):
             members = range(group, len(people), groups)
@@ -51,7 +55,7 @@ class Rivals:
         return scores
 
     def _standard(self, x: Floats) -> Floats:
-        return np.nan_to_num((x - self.centre) / self.spread)
+        return np.nan_to_num((x - self.centre) * self.scale)
 
 
 def _kernel(x: Floats, y: Floats) -> Floats:

@@ -7,8 +7,8 @@ from samehand.algorithms.keys.predictor import Predictor
 from samehand.core.arrays import Rng, Rows
 
 PEOPLE_PER_STEP, PREDICTED_PASSAGES, NOTED_PASSAGES = 4, 5, 16
-EPOCHS, FEWEST_STEPS, RATE = 25, 100, 3e-3
-VARIED_ENOUGH = 20  # with this many people, half of the steps invent their typists
+EPOCHS, FEWEST_STEPS, RATE = 25, 200, 3e-3
+VARIED_ENOUGH = 40  # with this many people, half of the steps invent their typists
 
 
 def trained(people: Rows, contexts: int, most_steps: int, rng: Rng) -> Predictor:

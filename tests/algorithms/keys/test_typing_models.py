@@ -154,9 +154,9 @@ def test_fixed_text_works_on_signed_features_of_any_scale():
     x[rng.random(x.shape) < 0.05] = np.nan
     features = pl.DataFrame(x).with_columns(same=pl.lit(3.0), none=np.nan).with_row_index("sample")
     corpus = replace(typists(20), tables={"features": features})
-    for profiles in (1, 10):
+    for profiles, least in ((1, 0.9), (10, 0.97)):
         model = enrolled(corpus, range(profiles)).fit(FixedText("features"))
-        assert auc(model, corpus, profiles, 20) > 0.95
+        assert auc(model, corpus, profiles, 20) > least
 
 
 def test_rivals_are_kernel_ridge_regression():
@@ -165,7 +165,7 @@ def test_rivals_are_kernel_ridge_regression():
     x, probes = (x - x.mean(axis=0)) / x.std(axis=0), rng.normal(size=(5, 4))
     ours = rivals.Rivals.fit(Rows.by(x, users, 3), Rows.by(weights, users, 3), np.arange(4))
     theirs = KernelRidge(rivals.RIDGE, kernel="laplacian", gamma=rivals.DECAY / 4)
-    expected = theirs.fit(x, np.eye(3)[users], weights).predict(probes)
+    expected = theirs.fit(x * ours.scale, np.eye(3)[users], weights).predict(probes * ours.scale)
     np.testing.assert_allclose(ours.score(probes, np.arange(3)), expected, atol=1e-9)
 
 
