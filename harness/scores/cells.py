@@ -44,7 +44,7 @@ class ScoreFile:
                 raise InputError(_UNNAMED)
         else:
             frame = self._split(data, known, layout)
-        filled = pl.nth(0).cast(pl.String).str.contains(r"\S").fill_null(False)
+        filled = pl.nth(0).cast(pl.String).str.strip_chars().fill_null("") != ""
         frame = frame.filter(pl.any_horizontal(filled, pl.exclude(frame.columns[0]).is_not_null()))
         if not frame.height:
             raise InputError("it holds no scores.")
@@ -58,8 +58,9 @@ class ScoreFile:
         return plain.to_numpy()
 
     def _split(self, data: bytes, known: Collection[str], layout: Layout) -> pl.DataFrame:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        if data.count(b"\n") > MAX_SCORES:
+        if b"\r" in data:  # one byte is found far more quickly than two
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if len(data) > MAX_SCORES and data.count(b"\n") > MAX_SCORES:
             raise InputError(f"it has more than {MAX_SCORES:,} lines, the limit.")
         lines = data[: 2**20].decode(errors="ignore").split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
         filled = [(n, line) for n, line in enumerate(lines) if line.strip() and line[0] != "#"]
@@ -133,7 +134,7 @@ def _ends_in_number(row: list[str]) -> bool:
 
 
 def _read(data: bytes, separator: str, start: int, width: int) -> pl.DataFrame:
-    if separator == " ":
+    if separator == " " and (b" " in data or b"\t" in data):
         data = data.replace(b"\t", b" ")
         while b"  " in data:
             data = data.replace(b"  ", b" ")
