@@ -33,5 +33,6 @@ def render(
     shown = with_remarks(result_tables(frame) if tables is None else tables, format == "latex")
     if format == "table":
         return "\n".join(as_text(table, width, colour) for table in shown)
-    write = {"markdown": as_markdown, "latex": as_latex, "html": as_html}[format]
-    return "\n".join(map(write, shown))
+    if format == "latex":
+        return as_latex(shown)
+    return "\n".join(map(as_html if format == "html" else as_markdown, shown))

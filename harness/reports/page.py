@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,7 @@ def report(
             f"The report is an .html file, not {path.name}. For a figure, add --figure."
         )
     rows = chosen(leaderboard(suite, task=task, results=results).to_dicts(), "system", system)
-    tasks = task_groups([_without_folders(row) for row in rows])
+    tasks = [_without_folders(same) for same in task_groups(rows)]
     tables = with_remarks([ranked_table(same) for same in tasks])
     sections = [
         {"id": f"task-{index}", "table": table, **_section(same, store)}
@@ -82,18 +83,16 @@ def _section(rows: list[Row], store: Store) -> dict[str, Any]:
     }
 
 
-def _without_folders(row: Row) -> Row:
+def _without_folders(rows: list[Row]) -> list[Row]:
     """A page is sent to others, who need not learn where its author keeps things."""
-
-    def hidden(text: str) -> str:
-        return _FOLDERS.sub("…/", text)
-
-    texts = {
-        c: hidden(row[c])
-        for c in ("task", "system", "protocol", "data", "notes", "stand_in")
-        if row[c]
-    }
-    return {**row, **texts, "command": shlex.join(map(hidden, shlex.split(row["command"])))}
+    hidden = partial(_FOLDERS.sub, "…/")
+    found = [{**r, "command": shlex.join(map(hidden, shlex.split(r["command"])))} for r in rows]
+    for column in ("task", "system", "protocol", "data", "notes", "stand_in"):
+        texts = {row[column]: hidden(row[column]) for row in rows if row[column]}
+        # Labels that only their folders tell apart stay as the tables have them.
+        if column in ("notes", "stand_in") or len(set(texts.values())) == len(texts):
+            found = [{**row, column: texts.get(row[column], row[column])} for row in found]
+    return found
 
 
 def _inline(chart: Chart) -> str:

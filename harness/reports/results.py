@@ -15,6 +15,7 @@ from samehand.reports.tables import Cell, Row, Table, groups, heading, metric_ce
 BEATEN = "*"
 LONG_LABEL = 24  # past this, what all the systems share moves out of their column
 MOST_ABREAST = 4
+PAGE = 20  # rows
 Column = tuple[str, list[Cell]]
 
 
@@ -47,10 +48,10 @@ def task_table(rows: Sequence[Row], timed: bool = False) -> Table:
         headers = [*settings, *dict.fromkeys(names)]
         return Table(title(rows), headers, sweep, notes, subtitle, len(settings), remarks)
 
-    # Rows of one setting form a group, which names the setting once.
+    # Rows of one setting form a group, which names it once unless it may outrun a page.
     starts = {i for i, key in enumerate(keys) if i == 0 or key != keys[i - 1]}
     labels: list[Column] = [
-        (name, [Cell(value * (i in starts)) for i, value in enumerate(values)])
+        (name, [Cell(v * (i in starts or len(rows) > PAGE)) for i, v in enumerate(values)])
         for name, values in settings.items()
     ]
     labels += [(name, list(map(Cell, values))) for name, values in systems.items()]
@@ -102,7 +103,8 @@ def _beside(figures: list[dict[str, Any]], systems: list[str], name: str) -> lis
 def _sweep(rows: Sequence[Row], keys: list[tuple[str, ...]], best: list[bool]) -> list[list[Cell]]:
     """One metric of a few systems: a row per setting and a column per system, as papers have it."""
     systems, lines = dict.fromkeys(row["system"] for row in rows), dict.fromkeys(keys)
-    whole = len(rows) == len(systems) * len(lines) and all(r["status"] == "ok" for r in rows)
+    filled = {(key, r["system"]) for key, r in zip(keys, rows, strict=True) if r["status"] == "ok"}
+    whole = len(rows) == len(filled) == len(systems) * len(lines)
     if not (whole and 1 < len(systems) <= MOST_ABREAST and len(lines) > 1):
         return []
     cells = {}
@@ -135,9 +137,10 @@ def _notes(rows: Sequence[Row], metrics: list[str], varied: bool) -> list[str]:
     if units := " or ".join(dict.fromkeys(r["resampled"] for r in rows if r.get("resampled"))):
         notes.append(" ".join([*facts, f"95% intervals resample {units}."]))
     if any(row.get("beaten") for row in rows):
+        grouped = len(groups(rows, *SAME_TRIALS)) > 1
         ranking = heading(metrics[0]).removesuffix(" %")
         rival, how = (
-            first["reference"] or "the best" + " of its setting" * varied,
+            first["reference"] or "the best" + " at its setting" * grouped,
             "un" * bool(first["reference"]),
         )
         test = f"paired, {how}corrected, p < {first['significance']}"

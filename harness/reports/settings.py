@@ -41,16 +41,19 @@ def conditions(rows: Sequence[Row]) -> dict[str, list[str]]:
         texts = ["-" if row.get(column) is None else str(row[column]) for row in rows]
         for key, values in factor(texts, name)[1].items():
             found[f"{name} {key}" if key in found else key] = values
-    sources = {(row["data"], row["seed"]) for row in rows if row.get("data")}
-    if sources and len({(r["data"], r["seed"], r["fingerprint"]) for r in rows}) > len(sources):
-        found["data version"] = [(row["fingerprint"] or "-")[:8] for row in rows]
+    # Rows may look alike and still be ranked apart: the files changed, or `default` was resolved.
+    for column, name in (("fingerprint", "data version"), ("split", "asked as")):
+        alike = [tuple(row.get(c) for c in names) for row in rows]
+        texts = [row.get(column) or "-" for row in rows]
+        if rows[0].get("data") and len(set(zip(alike, texts, strict=True))) > len(set(alike)):
+            found[name] = [text[:8] for text in texts] if column == "fingerprint" else texts
     return found
 
 
 def labels(systems: Sequence[str], columns: Mapping[str, Sequence[str]]) -> list[str]:
     """One line per row, such as `knn, probe=5`."""
     return [
-        ", ".join([system, *(f"{key}={values[index]}" for key, values in columns.items())])
+        ", ".join([system, *(f"{k}={v[index]}" for k, v in columns.items() if v[index] != DEFAULT)])
         for index, system in enumerate(systems)
     ]
 

@@ -12,8 +12,9 @@ from scipy import special
 from samehand.core.arrays import Floats, Ints
 
 # After Okabe and Ito, whose colours stay apart for the colour-blind; yellow is too pale for lines.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#222222")
-PROBIT_TICKS = (0.0001, 0.001, 0.01, 0.1, 1, 5, 20, 50, 80, 95, 99)
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#222222"]
+COLOURS += ["#8c510a", "#7a9a01"]
+PROBIT_TICKS = (0.0001, 0.001, 0.01, 0.1, 1, 2, 5, 10, 20, 50, 80, 95, 99)
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Axis:
             powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
             values = [s * 10.0**p for p in powers for s in ((1, 2, 5) if len(powers) < 5 else (1,))]
         elif self.scale == "linear" and not self.marks:
-            values = list(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high))
+            values = list(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(self.low, self.high))
         ticks: dict[float, str] = {}
         for value in (v for v in values if -1e-9 <= self.share(v) <= 1 + 1e-9):
             if not ticks or self.share(value) - self.share(max(ticks)) > 0.07:  # room for its text

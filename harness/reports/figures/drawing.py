@@ -20,11 +20,11 @@ from samehand.reports.ranking import Names, Suite
 from samehand.reports.writers.layout import folded
 
 # Inches. Fixed places make a figure several times quicker to draw than a layout engine does.
-WIDTH, PLOT, LEFT, RIGHT, UNDER, LINE = 4.2, 2.9, 0.6, 0.15, 0.52, 0.16
-LETTERS = 54  # in a line of the legend
+WIDTH, PLOT, LEFT, RIGHT, UNDER, LINE = 4.2, 2.9, 0.6, 0.15, 0.52, 0.155
+LETTERS = 58  # in a line of the legend
 GREY, INK, WARNING = "#8b949e", "#1f2328", "#9a3412"
-DASHES = ("-", "-", "-", "-", (0, (5, 1.5)), (0, (5, 1.5)), (0, (1, 1)), (0, (1, 1)))
-MARKERS = "osD^vPX*"
+DASHES = ["-"] * 4 + [(0, (5, 1.5))] * 3 + [(0, (1, 1))] * 3
+MARKERS = "osD^vPX<>p"
 _STYLE: Any = {
     "font.size": 8.5,
     "text.parse_math": False,
@@ -72,9 +72,9 @@ def encoded(drawn: Figure, suffix: str) -> bytes:
 
 @rc_context(_STYLE)
 def draw(chart: Chart) -> Figure:
-    title, task = folded(chart.title, 38), folded(chart.task, 34 if chart.mark else LETTERS)
+    title, task = folded(chart.title, 38), folded(chart.task, 36 if chart.mark else LETTERS - 4)
     keys = {each: folded(each.label, LETTERS - 4) for each in chart.series if each.label}
-    notes = [line for note in chart.notes for line in folded(note, LETTERS + 8)]
+    notes = [line for note in chart.notes for line in folded(note, LETTERS + 6)]
     above = 0.16 + 0.2 * len(title) + LINE * len(task)
     below = UNDER + LINE * (sum(map(len, keys.values())) + len(notes)) + 0.1
     height = above + PLOT + below

@@ -35,6 +35,7 @@ def pool(entries: Sequence[Entry]) -> Chart | None:
     ]
     if not series:
         return None
+    series.sort(key=lambda each: each.colour or 0)
     most = max(each.x[-1] for each in series)
     sizes_drawn = np.geomspace(2, most, 40)
     chance = guide(sizes_drawn, 100 / sizes_drawn, "chance")
@@ -49,6 +50,7 @@ def plane(entries: Sequence[Entry]) -> Chart | None:
     series = [
         e.at(100 * e.row["far"], 100 * e.row["frr"], e.named("origin", "origin")) for e in placed
     ]
+    series.sort(key=lambda each: each.colour or 0)
     grey = [each for each in series if each.colour is None]
     series = [each for each in series if each.colour is not None]
     if grey:
@@ -90,7 +92,8 @@ def evidence(entries: Sequence[Entry]) -> Chart | None:
     name = heading(ranking[0])
     y_axis = Axis(re.sub(" %$", " (%)", name), min(bounds.min(), 0), 1.08 * max(bounds.max(), 1e-3))
     notes = [f"The first {len(series)} of {len(distinct)} lines."] * (len(series) < len(distinct))
-    return Chart(f"{name.removesuffix(' %')} against {key}", x_axis, y_axis, series, notes)
+    title = f"{name[0].upper()}{name[1:].removesuffix(' %')} against {key}"
+    return Chart(title, x_axis, y_axis, series, notes)
 
 
 OF_ROWS: dict[str, Callable[[Sequence[Entry]], Chart | None]] = {

@@ -53,8 +53,7 @@ def charts(rows: list[Row], store: Store, kinds: Sequence[str] = FIGURES) -> dic
 
 def _entries(rows: list[Row]) -> list[Entry]:
     """Each setting's best rows get the colours. A row keeps its colour in every figure."""
-    settings = conditions(rows)
-    names = labels([row["system"] for row in rows], settings)
+    names = labels([row["system"] for row in rows], conditions(rows))
     best = sorted(range(len(rows)), key=lambda index: rows[index]["rank"])[: len(COLOURS)]
     colours = {index: colour for colour, index in enumerate(best)}
     return [Entry(row, names[index], colours.get(index)) for index, row in enumerate(rows)]

@@ -10,7 +10,7 @@ from samehand.reports.writers.text import DIM, as_text, paint
 
 HEIGHT, MARGIN = 20, 8
 _DOTS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))
-_COLOURS = (34, 31, 32, 35, 33, 36, 95, 37)
+_COLOURS = (34, 31, 32, 35, 33, 36, 95, 37, 91, 92)
 
 
 def sketch(chart: Chart, width: int = 80, colour: bool = False) -> str:
@@ -28,10 +28,10 @@ def sketch(chart: Chart, width: int = 80, colour: bool = False) -> str:
         np.bitwise_or.at(dots, (y // 4, x // 2), np.array(_DOTS)[x % 2, y % 4])
         codes[y // 4, x // 2] = _code(series)
         if series.colour is not None and len(x):
-            at = int(len(x) * (0.25 + 0.07 * series.colour))
+            at = int(len(x) * (0.2 + 0.065 * series.colour))
             if series.label:
                 numbers[y[at] // 4, x[at] // 2] = paint(
-                    str(series.colour + 1), _code(series), colour
+                    str((series.colour + 1) % 10), _code(series), colour
                 )
     rows = {
         round((1 - float(chart.y.share(v))) * (HEIGHT - 1)): t for v, t in chart.y.ticks().items()
@@ -56,7 +56,9 @@ def sketch(chart: Chart, width: int = 80, colour: bool = False) -> str:
         chart.x.label.center(2 * MARGIN + columns),
     ]
     for series in (series for series in chart.series if series.label):
-        key = paint("·" if series.colour is None else str(series.colour + 1), _code(series), colour)
+        key = paint(
+            "·" if series.colour is None else str((series.colour + 1) % 10), _code(series), colour
+        )
         lines.append(f"{key} " + "\n  ".join(folded(series.label, width - 2)))
     lines += [line for note in chart.notes for line in folded(note, width)]
     return "".join(line.rstrip() + "\n" for line in lines)

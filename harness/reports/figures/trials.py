@@ -31,7 +31,9 @@ class Entry:
     colour: int | None
 
     def named(self, name: str, heading: str, unit: str = "%") -> str:
-        return f"{self.label} ({heading} {number(name, self.row.get(name))}{unit})"
+        return f"{self.label} " + f"({heading} {number(name, self.row.get(name))}{unit})".replace(
+            " ", "\xa0"
+        )
 
     def at(self, x: float, y: float, label: str = "") -> Series:
         return Series(label, np.array([x]), np.array([y]), self.colour, "dots")
@@ -96,9 +98,10 @@ def scores(entry: Entry, outcome: Outcome) -> Chart | None:
     limits = np.unique(outcome.thresholds)
     if len(limits) == 1 and edges[0] <= limits[0] <= edges[-1]:
         series.append(guide([limits[0]] * 2, [0, top], "threshold"))
-    notes = [f"Off the axis, infinite or absent: {', '.join(outside)} scores."] * bool(outside)
+    notes = [f"System {entry.label}."]
+    notes += [f"Off the axis, infinite or absent: {', '.join(outside)} scores."] * bool(outside)
     axes = Axis("score", edges[0], edges[-1]), Axis("share of trials (%)", 0, top)
-    return Chart(f"Scores of {entry.label}", *axes, series, notes)
+    return Chart("Genuine and impostor scores", *axes, series, notes)
 
 
 def cmc(entry: Entry, outcome: Outcome) -> Chart | None:
@@ -119,7 +122,7 @@ def users(entry: Entry, outcome: Outcome) -> Chart | None:
     # One step a person; among many, one point for each of some, with the best and the worst.
     place = np.unique(np.linspace(0, len(eers) - 1, POINTS).round().astype(int))
     x = 100 * np.column_stack([place, place + 1]).ravel() / len(eers)
-    label = f"{entry.label} (worst {number('eer', eers[-1] / 100)}%)"
+    label = f"{entry.label} (worst\xa0{number('eer', eers[-1] / 100)}%)"
     top = min(10 * math.floor(eers[-1] / 10) + 10, 101) if eers[-1] > 5 else 5
     axes = Axis("people, from best to worst (%)", 0, 100), Axis("own EER (%)", -top / 100, top)
     return Chart("Errors by person", *axes, [Series(label, x, eers[place].repeat(2), entry.colour)])
@@ -130,11 +133,11 @@ def levels(entry: Entry, outcome: Outcome) -> Chart | None:
         return None
     axis = Axis("predicted level", -0.5, outcome.levels - 0.5)
     return Chart(
-        f"Levels of {entry.label}",
+        "Levels of misuse",
         axis,
         replace(axis, label="true level", low=axis.high, high=axis.low),
         [],
-        [f"L{outcome.levels} is strong misuse and L1 normal use. Shades are shares of a row."],
+        [f"System {entry.label}.", "L1 is normal use. Shades are shares of a row."],
         outcome.counts.sum(axis=0),
     )
 

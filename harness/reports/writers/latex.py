@@ -2,11 +2,14 @@
 
 import textwrap
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
 
 from samehand.reports.tables import DIGIT_SPACE, Cell, Table, aligned, printable, styled
-from samehand.reports.writers.layout import LABEL_ROOM, fold_points, folded, layout
+from samehand.reports.writers.layout import fold_points, folded, layout
 
-LATEX_WIDTH, LATEX_LINES = 80, 44  # of \footnotesize digits, on a page of the article class
+LATEX_WIDTH, LATEX_LINES = 80, 42  # of \footnotesize digits, on a page of the article class
+FLOATS_HELD = 16  # LaTeX stops when too many wait for a page
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -17,46 +20,57 @@ _LATEX = str.maketrans(
 _NOT_IN_OT1 = "«»ÐðÞþĄąĘęĮįŲųĐđŊŋĦħĸĿŀŉŦŧſ"
 
 
-def _escape(text: str) -> str:
-    # pdfLaTeX stops at letters that it has no font for, so those are written as code points.
+def _spelled(text: str) -> str:
+    """pdfLaTeX stops at letters that it has no font for, so those are written as code points."""
+
     def known(letter: str) -> bool:
         return (ord(letter) < 0x180 and letter not in _NOT_IN_OT1) or ord(letter) in _LATEX
 
     letters = unicodedata.normalize("NFC", printable(text))
-    written = "".join(c if known(c) else f"[U+{ord(c):04X}]" for c in letters)
-    return written.replace("--", "-\0-").translate(_LATEX).replace("\0", "{}")
+    return "".join(c if known(c) else f"[U+{ord(c):04X}]" for c in letters)
+
+
+def _escape(text: str) -> str:
+    return _spelled(text).replace("--", "-\0-").translate(_LATEX).replace("\0", "{}")
 
 
 def _foldable(text: str) -> str:
-    return " ".join(
-        r"\allowbreak{}".join(map(_escape, fold_points(word, LABEL_ROOM))) for word in text.split()
-    )
+    def word(letters: str) -> str:
+        pieces = fold_points(letters, len(letters))
+        short = [s for p in pieces for s in ([p] if len(p) < 15 else fold_points(p, 4))]
+        return r"\allowbreak{}".join(map(_escape, short))
+
+    return " ".join(map(word, _spelled(text).split()))
 
 
-def as_latex(table: Table) -> str:
-    """Needs only booktabs. A table that is too wide or long for a page goes on in further ones."""
-    table = aligned(table)
-    plan = layout(table, LATEX_WIDTH)
-    caption = _foldable(". ".join(filter(None, [table.title, table.subtitle])))
-    floats: list[list[str]] = []
+def as_latex(tables: Sequence[Table]) -> str:
+    """Needs only booktabs."""
+    floats = [each for table in tables for each in _floats(aligned(table))]
+    starts = range(0, len(floats), FLOATS_HELD)
+    return "\\clearpage\n".join("\n".join(floats[at : at + FLOATS_HELD]) for at in starts)
+
+
+def _floats(table: Table) -> list[str]:
+    """A table that is too wide or too long for a page goes on in further ones."""
+    body = [[replace(cell, text=_spelled(cell.text)) for cell in row] for row in table.rows]
+    table = replace(table, rows=body)
+    plan, parts = layout(table, LATEX_WIDTH, small=0.7), []
     for sizes in plan.grids:
         folds = {c: _height(table, c, size) for c, size in sizes.items() if c < table.labels}
         step = max(LATEX_LINES // max([2 - plan.beside, *folds.values()]), 1)
         for start in range(0, len(table.rows), step):
-            floats.append(_tabular(table, plan.beside, sizes, folds, range(start, start + step)))
-    floats = floats or [[]]
-    floats[-1] += [r"\par\smallskip\raggedright", *(rf"\par {_foldable(n)}" for n in table.notes)]
-    return "".join(
-        "\n".join(
-            [
-                r"\begin{table}[htbp]\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-                rf"\caption{{{caption}{' (continued)' * bool(index)}}}\smallskip",
-                *lines,
-                "\\end{table}\n",
-            ]
-        )
-        for index, lines in enumerate(floats)
-    )
+            parts.append(_tabular(table, plan.beside, sizes, folds, range(start, start + step)))
+    parts = parts or [[]]
+    parts[-1] += [r"\par\smallskip\raggedright", *(rf"\par {_foldable(n)}" for n in table.notes)]
+    caption = _foldable(". ".join(filter(None, [table.title, table.subtitle])))
+    opening = r"\begin{table}[!htbp]\centering\footnotesize\setlength{\tabcolsep}{3pt}"
+    captions = [
+        rf"\caption{{{caption}{' (continued)' * bool(n)}}}\smallskip" for n in range(len(parts))
+    ]
+    return [
+        "\n".join([opening, head, *lines, "\\end{table}\n"])
+        for head, lines in zip(captions, parts, strict=True)
+    ]
 
 
 def _height(table: Table, column: int, size: int) -> int:
@@ -85,7 +99,7 @@ def _tabular(
         return rf"\shortstack{{{joined}}}" if len(lines) > 1 else joined
 
     align = "".join(
-        f"p{{{size / 2:g}em}}" if folds.get(c, 0) > 1 else "l" if c in folds else "c"
+        f"p{{{0.47 * size:.1f}em}}" if folds.get(c, 0) > 1 else "l" if c in folds else "c"
         for c, size in sizes.items()
     )
     end = r" \tabularnewline" if folds.get(max(sizes), 0) > 1 else r" \\"

@@ -1,7 +1,9 @@
 """Fits a table to a line of fixed width, in the terminal or in LaTeX."""
 
+import math
 import re
 from dataclasses import dataclass
+from itertools import product
 
 from rich.cells import cell_len, chop_cells
 
@@ -17,13 +19,13 @@ class Layout:
     grids: list[dict[int, int]]  # the width of each column; every grid repeats the labels
 
 
-def layout(table: Table, width: int) -> Layout:
-    """Numbers are never cut or folded."""
+def layout(table: Table, width: int, small: float = 1) -> Layout:
+    """Numbers are never cut or folded. `small` is the width of an interval's letters."""
     columns = range(len(table.headers))
 
     def widths(beside: bool) -> list[int]:
         def size(cell: Cell) -> int:
-            lengths = cell_len(cell.text), len(cell.interval)
+            lengths = cell_len(cell.text), math.ceil(small * len(cell.interval))
             return sum(lengths) + 1 if beside and cell.interval else max(lengths)
 
         words = [max(map(len, header.split() or [" "])) for header in table.headers]
@@ -35,9 +37,10 @@ def layout(table: Table, width: int) -> Layout:
     beside = spare(widths(True), 2) >= 0
     sizes = widths(beside)
     gap = 2 if spare(sizes, 2) >= 0 else 1
-    for column in columns:  # a heading stays on one line if there is room
-        if 0 < len(table.headers[column]) - sizes[column] <= spare(sizes, gap):
-            sizes[column] = len(table.headers[column])
+    for share, column in product((0.65, 1), columns):  # headings take the room that is left
+        wanted = math.ceil(share * len(table.headers[column]))
+        if 0 < wanted - sizes[column] <= spare(sizes, gap):
+            sizes[column] = wanted
     labels = [min(size, LABEL_ROOM) for size in sizes[: table.labels]]
     grids: list[dict[int, int]] = [{}]
     for column in columns[table.labels :]:
@@ -54,7 +57,7 @@ def layout(table: Table, width: int) -> Layout:
 
 def fold_points(text: str, size: int) -> list[str]:
     """Pieces that may start a line: a spec folds at its separators."""
-    pieces = re.findall(r"[^\s:+/,]+[\s:+/,]*|[\s:+/,]+", text)
+    pieces = re.findall(r"[^ :+/,-]+(?: \*$|[ :+/,-]*)|[ :+/,-]+", text)
     return [
         part
         for p in pieces

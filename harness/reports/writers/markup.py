@@ -39,5 +39,6 @@ def as_markdown(table: Table) -> str:
     align = ["left" if c < table.labels else "right" for c in range(len(table.headers))]
     headers = [escape(header) for header in table.headers]
     grid = tabulate(body, headers, "pipe", disable_numparse=True, colalign=align) if body else ""
-    blocks = [f"### {escape(table.title)}", escape(table.subtitle), grid, *map(escape, table.notes)]
+    notes = "  \n".join(map(escape, table.notes))
+    blocks = [f"### {escape(table.title)}", escape(table.subtitle), grid, notes]
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -1,0 +1,63 @@
+import json
+
+import numpy as np
+import pytest
+
+import samehand
+from samehand.core.outcome import Outcome
+from samehand.evaluation.rows import LEADING, TRAILING, measured
+from samehand.evaluation.store import Store
+from samehand.metrics.summary import summarise
+
+
+@pytest.fixture(scope="session")
+def names():
+    return ["<b>x</b>", "=1+1", "a|b", "50%_&", "[red]", "$x^$", "_x", "\\input{x}", "名前", "«ą»"]
+
+
+@pytest.fixture(scope="session")
+def named_results(tmp_path_factory, names):
+    """A results folder whose suite, task and systems have awkward names."""
+    folder = tmp_path_factory.mktemp("names")
+    systems = ", ".join(f'{{ label = {json.dumps(name)}, use = "manhattan" }}' for name in names)
+    suite = folder / "names.toml"
+    task = f'name = "[b]$#<i>$"\ndata = "synthetic:users=4"\nsystems = [{systems}]'
+    suite.write_text(f"[[tasks]]\n{task}", encoding="utf-8")
+    samehand.run(suite, results=folder)
+    return folder
+
+
+@pytest.fixture
+def keep():
+    """Stores a row for the given scores, which five people share, and returns its outcome."""
+
+    def store(genuine, impostor, **columns):
+        score = np.concatenate([genuine, impostor]).astype(float)
+        grade = (np.arange(len(score)) < len(genuine)).astype(np.int8)
+        level, claim = (score >= 0.5).astype(np.int8), np.arange(len(score), dtype=np.int32) % 5
+        counts = np.zeros((5, 2, 2), int)
+        np.add.at(counts, (claim, grade, level), 1)
+        owner, probe = (claim + 1 - grade) % 5, np.arange(len(score))
+        outcome = Outcome(counts, score, claim, owner, probe, grade, level, trials=len(score))
+        row = dict.fromkeys(LEADING | TRAILING) | {"synthetic": False, "seed": 0, "order": 0}
+        row |= {"task": "t", "system": "s", "protocol": "p", "data": "d", "suite": ""}
+        row |= {"metrics": "eer", "notes": [], "command": "samehand", "significance": 0.05}
+        row |= {"details": "", **columns}
+        summary, name = summarise(outcome), f"row{len(list(Store(None).rows()))}"
+        row = measured(row | {"split": row["protocol"], "result": name}, outcome, summary)
+        people = [f"Participant{index}" for index in range(5)]
+        Store(None).write("rows", name, "", {"row": row}, outcome, summary.replicates, people)
+        return outcome
+
+    return store
+
+
+@pytest.fixture
+def keep_with_gap(keep):
+    """Stores normal scores; a wider gap makes a better system."""
+
+    def store(gap, **columns):
+        rng = np.random.default_rng(0)
+        return keep(rng.normal(gap, size=200), rng.normal(size=500), **columns)
+
+    return store

@@ -1,0 +1,90 @@
+import json
+
+import samehand
+from samehand.reports.ranking import leaderboard_tables
+from samehand.reports.results import result_tables
+
+
+def texts(table):
+    return [[cell.text for cell in row] for row in table.rows]
+
+
+def test_the_leaderboard_ranks_within_the_same_trials_only(cli):
+    samehand.compare("synthetic:users=6", "som", "ann")
+    samehand.compare("synthetic:users=6", "knn")
+    samehand.compare("synthetic:users=6", "knn", seed=1)
+    board = samehand.leaderboard()
+    first = board.filter(seed=0)
+    assert first["rank"].to_list() == [1, 2, 3]
+    assert first["eer"].is_sorted()
+    assert board.filter(seed=1)["rank"].to_list() == [1]
+    assert leaderboard_tables(board)[0].headers[:2] == ["seed", "system"]
+    assert cli("leaderboard", "--results", "absent").code == 2
+
+
+def test_rows_that_asked_for_other_metrics_are_ranked_by_one(keep_with_gap):
+    keep_with_gap(1, system="worse", metrics="auc")
+    keep_with_gap(3, system="better", metrics="eer")
+    [table] = leaderboard_tables(samehand.leaderboard())
+    assert [row[0] for row in texts(table)] == ["better", "worse *"]
+
+
+def test_a_sweep_is_one_table_of_what_varies(keep_with_gap):
+    for size in (100, 5, 20):
+        for gap, system in ((3, "a"), (1, "b")):
+            keep_with_gap(gap, system=system, protocol=f"halves:repeats=9:size={size}")
+    board = samehand.leaderboard()
+    [table] = result_tables(board)
+    assert table.title == "t · protocol halves:repeats=9"
+    assert table.headers == ["size", "a", "b"]
+    assert [(row[0], row[2][-1]) for row in texts(table)] == [("5", "*"), ("20", "*"), ("100", "*")]
+    assert leaderboard_tables(board)[0].headers == ["size", "system", "EER %", "seconds"]
+
+
+def test_published_figures_stand_beside_their_row_or_under_the_rest(keep_with_gap):
+    figures = [
+        {"system": "b", "metric": "eer", "value": 0.096, "source": "One"},
+        {"metric": "auc", "value": 0.92, "source": "Two", "note": "Another protocol."},
+    ]
+    for gap, system in ((3, "a"), (1, "b")):
+        keep_with_gap(gap, system=system, published=json.dumps(figures))
+    [table] = result_tables(samehand.leaderboard())
+    assert table.headers == ["system", "EER %", "published [1]", "AUC"]
+    assert [row[2] for row in texts(table)] == ["", "9.6", ""]
+    assert texts(table)[-1] == ["published [2]", "", "", "0.92"]
+    assert table.notes[-2:] == ["[1] One.", "[2] Two. Another protocol."]
+
+
+def test_tasks_of_one_name_stay_apart_and_share_their_notes(cli, keep_with_gap):
+    note = "A long remark on how this corpus was cleaned before anything was measured."
+    keep_with_gap(1, suite="first", notes=[note])
+    keep_with_gap(2, suite="second", notes=[note, "This flatters."])
+    out = cli("leaderboard").out
+    assert [out.count(text) for text in (note, "second/t", "This flatters.")] == [1, 1, 1]
+    assert "notes under first/t" in out
+    assert cli("leaderboard", "--format", "latex").out.count(note) == 2
+
+
+def test_entering_few_tasks_earns_few_points(keep_with_gap):
+    for task in "vwxyz":
+        keep_with_gap(2, task=task, system="steady")
+        keep_with_gap(1, task=task, system="weak")
+    for task, system in (("v", "choosy"), ("w", "choosy"), ("x", "once")):
+        keep_with_gap(3, task=task, system=system)
+    keep_with_gap(3, task="v", system="generated", synthetic=True)
+    *_, overall, synthetic = leaderboard_tables(samehand.leaderboard())
+    assert texts(overall) == [
+        ["steady", "3.50", "5 of 5", "2", "70"],
+        ["choosy", "2.00", "2 of 5", "2", "100"],
+        ["weak", "0.00", "5 of 5", "0", "0"],
+    ]
+    assert "1 of 4 systems" in overall.notes[-1]
+    assert synthetic.title.endswith("SYNTHETIC")
+
+
+def test_decimal_points_and_intervals_stand_in_line(cli, keep_with_gap):
+    keep_with_gap(1, system="a")
+    keep_with_gap(4, system="b")
+    lines = [line for line in cli("leaderboard").out.splitlines() if "–" in line]
+    assert len(lines) == 2
+    assert len({(line.index("."), line.index("–")) for line in lines}) == 1
