@@ -50,7 +50,8 @@ class Densities:
         centre = kind_mean(x)
         apart = np.maximum(kind_mean(np.abs(x - centre[people.group])), spread)
         apart *= np.where(alike.sum(axis=0) > 1, SHUFFLED_WIDTH, LONE_WIDTH)[kinds]
-        return cls(*(p.astype(np.float32) for p in (points, BANDWIDTH * spread, centre, apart)))
+        width, centre, apart = np.array([BANDWIDTH * spread, centre, apart], np.float32)
+        return cls(points.astype(np.float32), width, centre, apart)
 
     @classmethod
     def fit_in_crowd(cls, people: Rows, weights: Rows, kinds: Ints) -> "Densities":

@@ -36,7 +36,7 @@ class Weights:
 
     def _direction(self, gradient: Floats) -> Floats:
         self._square += 0.01 * (gradient**2 - self._square) + 1e-18
-        return self._mean / np.sqrt(self._square)
+        return np.asarray(self._mean / np.sqrt(self._square))
 
 
 class Matrix(Weights):
