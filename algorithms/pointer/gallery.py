@@ -12,7 +12,8 @@ from samehand.core.arrays import Floats, Ints
 
 MOST_RIVALS = 400
 MOST_CHUNKS = 8000
-RIDGE = 0.6
+# Whitening is restrained by the noise of the covariance, and by that of the profiles.
+COVARIANCE_RIDGE, PROFILE_RIDGE = 0.3, 2.0
 # Between sittings a person drifts along the lines on which people differ. The more chunks each
 # person has, the better those lines are known and the more they count.
 DRIFT = 0.05
@@ -47,12 +48,12 @@ class Gallery:
         for person in np.setdiff1d(present, rivals):
             profiles[person] = shapes.of(chunks[person])
 
-        drift = DRIFT * np.sqrt(len(vectors) / len(means))
+        each = len(vectors) / len(means)
         within = (vectors - means[position]) / len(vectors) ** 0.5
-        scatter = np.vstack([within, means * float(drift / len(means)) ** 0.5])
-        directions = _discounted(
-            profiles[present], scatter, RIDGE * vectors.shape[1] / len(vectors)
-        )
+        scatter = np.vstack([within, means * (DRIFT * each**0.5 / len(means)) ** 0.5])
+        ridge = COVARIANCE_RIDGE * vectors.shape[1] / len(vectors)
+        ridge += PROFILE_RIDGE * len(means) ** 0.5 / each
+        directions = _discounted(profiles[present], scatter, ridge)
         some = evenly(len(vectors), 2000)
         strangers = people[some, None] != present
         squares = (_unit(vectors[some]) @ directions.T) ** 2

@@ -8,7 +8,7 @@ import numpy as np
 from samehand.core.arrays import Floats, Ints, Rng
 from samehand.core.samples import Enrolment, Samples
 from samehand.errors import NotApplicable
-from samehand.plugins import registry, specs
+from samehand.plugins import registry
 from samehand.plugins.interfaces import Algorithm, Model
 
 # For each table, the first of its models that applies. All give natural-log likelihood ratios.
@@ -31,8 +31,6 @@ class Recommended(Algorithm):
         models, refusals = {}, []
         for table in (name for name in MODELS if name in enrolment.samples.recordings.tables):
             for spec in MODELS[table]:
-                if not registry.exists(Algorithm, specs.parse(spec).name):
-                    continue
                 try:
                     models[table] = enrolment.fit(registry.create(Algorithm, spec))
                     break
