@@ -8,7 +8,7 @@ from dataclasses import replace
 from samehand.reports.tables import DIGIT_SPACE, Cell, Table, aligned, printable, styled
 from samehand.reports.writers.layout import fold_points, folded, layout
 
-LATEX_WIDTH, LATEX_LINES = 80, 42  # of \footnotesize digits, on a page of the article class
+LATEX_WIDTH, LATEX_LINES = 78, 42  # of \footnotesize digits, on a page of the article class
 FLOATS_HELD = 16  # LaTeX stops when too many wait for a page
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
