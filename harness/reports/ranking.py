@@ -88,7 +88,8 @@ def overall(tasks: list[list[Row]]) -> list[Table]:
     ]
     notes = [
         "A task's points are the share of its rivals that a system beat, so a task that it did "
-        "not enter earns none. The last column counts only the tasks entered."
+        "not enter earns none. The last column counts only the tasks entered. Systems are "
+        "matched by label."
     ]
     if single := len(points) - len(listed):
         notes.append(f"Left out, for entering only one task: {single} of {len(points)} systems.")

@@ -90,7 +90,7 @@ def draw(chart: Chart) -> Figure:
     write(WIDTH - RIGHT, edge, [chart.mark], size=7.5, weight="bold", color=WARNING, ha="right")
     write(0.2, 0.06, notes, size=7.5, color="#57606a")
     _frame(axes, chart)
-    handles = {each: _plot(axes, each) for each in chart.series}
+    handles = {each: _plot(axes, each, min(0.5 / len(chart.series), 0.14)) for each in chart.series}
     if keys:
         drawn.legend(
             [handles[each] for each in keys],
@@ -129,13 +129,13 @@ def _frame(axes: Axes, chart: Chart) -> None:
         axes.text(predicted, true, f"{count:,}", ha="center", va="center", color=colour)
 
 
-def _plot(axes: Axes, series: Series) -> Artist:
+def _plot(axes: Axes, series: Series, shade: float) -> Artist:
     index, x, y = series.colour or 0, series.x, series.y
     colour = GREY if series.colour is None else COLOURS[index]
     if series.style == "bars":
         return axes.stairs(y, x, fill=True, facecolor=f"{colour}66", edgecolor=colour, linewidth=1)
     if series.band:
-        axes.fill_between(x, *series.band, color=colour, alpha=0.12, linewidth=0)
+        axes.fill_between(x, *series.band, color=colour, alpha=shade, linewidth=0)
     point = {"marker": MARKERS[index], "markeredgecolor": "white", "markeredgewidth": 0.6}
     styles: dict[str, dict[str, Any]] = {
         "guide": {"linestyle": (0, (2, 2)), "linewidth": 0.7, "zorder": 1.5},

@@ -59,7 +59,8 @@ def det(entry: Entry, outcome: Outcome) -> Chart | None:
     row, eer = entry.row, 100 * curve.eer()
     least = min(max(eer / 20, 100 / len(curve.impostor)), 1)
     low = max(tick for tick in PROBIT_TICKS if tick <= max(least, PROBIT_TICKS[0]))
-    high = next((tick for tick in (50, 80, 95) if eer < tick / 2.5), 99)
+    reach = max(min(2.5 * eer, 90), *(105 * (row[name] or 0) for name in ("far", "frr")))
+    high = next((tick for tick in (50, 80, 95) if reach < tick), 99)
     series = [Series(entry.named("eer", "EER"), *error_rates(curve), entry.colour)]
     if row["far"] is not None and row["frr"] is not None:
         series.append(entry.at(100 * row["far"], 100 * row["frr"]))
@@ -77,15 +78,22 @@ def roc(entry: Entry, outcome: Outcome) -> Chart | None:
     return Chart("ROC curve", *axes, [guide([0, 100], [0, 100]), series])
 
 
+def _span(sides: list[Floats], tail: float) -> tuple[float, float]:
+    """The range of ordered scores, without this share at either end of each side."""
+    ends = [side[at] for side in sides for at in (int(tail * len(side)), ~int(tail * len(side)))]
+    return min(ends), max(ends)
+
+
 def scores(entry: Entry, outcome: Outcome) -> Chart | None:
     if not (curve := curve_of(outcome)):
         return None
     sides = {"genuine": curve.genuine, "impostor": curve.impostor}
     finite = [side[slice(*side.searchsorted([-HUGE, HUGE]))] for side in sides.values()]
-    ends = [s[at] for s in finite if len(s) for at in (int(TAIL * len(s)), ~int(TAIL * len(s)))]
-    if not ends:
+    if not (finite := [side for side in finite if len(side)]):
         return None
-    low, high = min(ends), max(ends)
+    (low, high), (start, end) = _span(finite, TAIL), _span(finite, 0.05)
+    if start < end:  # a long tail must not squash the bulk either
+        low, high = max(low, 2 * start - end), min(high, 2 * end - start)
     margin = max((high - low) / BINS / 2, 1e-9 * abs(high)) if high > low else max(abs(high), 1)
     edges = np.linspace(low - margin, high + margin, BINS + 2)
     series, outside = [], []

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from samehand.reports.tables import DIGIT_SPACE, Cell, Table, aligned, printable, styled
-from samehand.reports.writers.layout import fold_points, folded, layout
+from samehand.reports.writers.layout import LABEL_ROOM, fold_points, folded, layout
 
-LATEX_WIDTH, LATEX_LINES = 78, 42  # of \footnotesize digits, on a page of the article class
+LATEX_WIDTH, LATEX_LINES = 79, 42  # of \footnotesize digits, on a page of the article class
 FLOATS_HELD = 16  # LaTeX stops when too many wait for a page
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -77,6 +77,8 @@ def _height(table: Table, column: int, size: int) -> int:
     """The most lines that a label of this column takes."""
     cells = [row[column] for row in table.rows]
     parts = [[text for text in (cell.text, cell.interval) if text] for cell in cells]
+    if size > LABEL_ROOM:  # capitals are wider than digits, which tells in a long label
+        parts = [[text + "x" * sum(map(str.isupper, text)) for text in texts] for texts in parts]
     return max((sum(len(folded(text, size)) for text in texts) for texts in parts), default=1)
 
 
