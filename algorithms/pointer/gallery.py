@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import solve
 
 from samehand.algorithms.evidence.people import evenly
+from samehand.algorithms.pointer.chunks import cut
 from samehand.algorithms.pointer.shapes import Shapes, person_means
 from samehand.core.arrays import Floats, Ints
 
@@ -19,11 +20,6 @@ COVARIANCE_RIDGE, PROFILE_RIDGE = 0.3, 2.0
 DRIFT = 0.05
 SHARPNESS = 3.0
 RIVAL_WEIGHT = 2 / 3
-
-
-def cut(codes: Ints, size: float) -> list[Ints]:
-    """Chunks of about `size` codes."""
-    return np.array_split(codes, max(round(len(codes) / size), 1)) if len(codes) else []
 
 
 @dataclass(frozen=True, eq=False)
