@@ -1,0 +1,134 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import logsumexp
+from sklearn.metrics import roc_auc_score
+
+from samehand.algorithms.pointer import gallery
+from samehand.algorithms.pointer.codes import PointerCodes
+from samehand.algorithms.pointer.llr import PointerLlr
+from samehand.core.arrays import Rows
+from samehand.core.corpus import BUTTONS, POINTER_EVENTS, Corpus
+from samehand.core.samples import Samples
+from samehand.core.trials import Fold
+from samehand.errors import NotApplicable
+from samehand.evaluation import loop, sources
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    return sources.resolve("synthetic:users=16:modalities=mouse")[0].load(0)
+
+
+def fitted(corpus, people=16, background=None):
+    enrol = np.flatnonzero((corpus.sessions < 2) & (corpus.users < people))
+    return loop.enrol(corpus, Fold("", enrol, None, background=background), 0)[0].fit(PointerLlr())
+
+
+def tried(corpus, model, people=16):
+    later = np.flatnonzero(corpus.sessions >= 2)
+    scores = model.score(Samples(corpus.recordings, Rows.singles(later)), np.arange(people))
+    return scores, corpus.users[later, None] == np.arange(people)
+
+
+def auc(scores, genuine):
+    return roc_auc_score(genuine.ravel(), scores.ravel())
+
+
+def noise(samples, events, seed):
+    """Events of every kind in no sensible order, with repeated instants and places."""
+    rng = np.random.default_rng(seed)
+    columns = {
+        "sample": np.sort(rng.integers(samples, size=events)),
+        "time": rng.choice([0.0, 8, 16, 100, 900], events).cumsum(),
+        "event": rng.choice(
+            POINTER_EVENTS.categories, events, p=[0.6, 0.15, 0.15, 0.02, 0.06, 0.02]
+        ),
+        "button": rng.choice(BUTTONS.categories, events),
+        "x": rng.choice([0.0, 1, -3, 50], events).cumsum(),
+        "y": rng.choice([0.0, 0, 2], events).cumsum(),
+    }
+    who = {"user": [str(n % 3) for n in range(samples)], "session": "0"}
+    return Corpus(pl.DataFrame(who), {"pointer": pl.DataFrame(columns)})
+
+
+@pytest.mark.parametrize("events", [40, 200, 3000])
+def test_a_samples_codes_ignore_its_neighbours(events):
+    corpus = noise(30, events, events)
+    together = corpus.recordings.view(PointerCodes())
+    for sample in corpus.tables["pointer"]["sample"].unique():
+        alone = corpus.take(np.array([sample])).recordings.view(PointerCodes())
+        assert alone[0].tolist() == together[sample].tolist()
+
+
+def test_codes_ignore_where_and_when(corpus):
+    table = corpus.recordings.table("pointer").with_columns(pl.col("time", "x", "y").round())
+    moved = table.with_columns(pl.col("x", "y") + 300, pl.col("time") + 1.6e12)
+    views = [
+        replace(corpus, tables={"pointer": t}).recordings.view(PointerCodes())
+        for t in (table, moved)
+    ]
+    assert np.array_equal(views[0].values, views[1].values)
+
+
+@pytest.mark.parametrize("events", [20, 100, 3000])
+def test_scraps_of_data_give_finite_scores_or_abstain(events):
+    corpus = noise(9, events, events)
+    scores = fitted(corpus).score(
+        Samples(corpus.recordings, Rows.singles(np.arange(9))), np.arange(3)
+    )
+    has_codes = corpus.recordings.view(PointerCodes()).sizes > 0
+    assert np.isfinite(scores).all(axis=1).tolist() == has_codes.tolist()
+
+
+@pytest.mark.parametrize("people", [1, 2, 5, 16])
+def test_any_number_of_people_is_told_from_strangers(corpus, people):
+    scores, genuine = tried(corpus, fitted(corpus, people), people)
+    assert auc(scores, genuine) > 0.7
+    assert scores[~genuine].mean() < 0
+
+
+def test_background_people_serve_as_rivals(corpus):
+    scores, _ = tried(corpus, fitted(corpus, 1, np.flatnonzero(corpus.users >= 1)), 1)
+    owners = corpus.users[corpus.sessions >= 2]
+    assert auc(scores, owners == 0) > 0.95
+
+
+def test_people_past_the_limit_on_rivals_are_still_recognised(corpus, monkeypatch):
+    monkeypatch.setattr(gallery, "MOST_RIVALS", 8)
+    scores, genuine = tried(corpus, fitted(replace(corpus)))
+    assert auc(scores[:, 1::2], genuine[:, 1::2]) > 0.85
+
+
+def test_longer_probes_carry_more_evidence(corpus):
+    model, later = fitted(corpus), np.flatnonzero(corpus.sessions >= 2)
+    pooled = Samples(corpus.recordings, Rows.by(later, corpus.users[later], 16))
+    scores, genuine = tried(corpus, model)
+    assert np.diag(model.score(pooled, np.arange(16))).mean() > scores[genuine].mean() > 0
+
+
+def test_margins_match_their_formula(corpus):
+    fit = fitted(corpus).compared.gallery
+    vectors = fit.vectors(corpus.recordings.view(PointerCodes()).take(np.arange(5)))
+    likeness = vectors @ fit.directions.T
+    for claim in range(16):
+        rivals = np.where(np.arange(16) == claim, 0, likeness) * gallery.SHARPNESS
+        rest = logsumexp(rivals, axis=1) / gallery.SHARPNESS
+        expected = likeness[:, claim] - gallery.RIVAL_WEIGHT * rest
+        assert fit.margins(vectors, np.array([claim]))[:, 0] == pytest.approx(expected)
+
+
+def test_it_abstains_where_a_probe_or_a_profile_has_no_events(corpus):
+    silent = (corpus.users == 3) & (corpus.sessions < 2) | (corpus.users == 5) & (
+        corpus.sessions >= 2
+    )
+    table = corpus.tables["pointer"].filter(
+        ~pl.col("sample").is_in(np.flatnonzero(silent).tolist())
+    )
+    gappy = replace(corpus, tables={"pointer": table})
+    scores, genuine = tried(gappy, fitted(gappy))
+    assert np.array_equal(np.isnan(scores), genuine[:, [5]] | (np.arange(16) == 3))
+    with pytest.raises(NotApplicable, match="pointer events"):
+        loop.enrol(gappy, Fold("", np.flatnonzero(silent), None), 0)[0].fit(PointerLlr())
