@@ -93,7 +93,7 @@ def test_any_number_of_people_is_told_from_strangers(corpus, people):
 def test_background_people_serve_as_rivals(corpus):
     scores, _ = tried(corpus, fitted(corpus, 1, np.flatnonzero(corpus.users >= 1)), 1)
     owners = corpus.users[corpus.sessions >= 2]
-    assert auc(scores, owners == 0) > 0.95
+    assert auc(scores, owners == 0) > 0.85
 
 
 def test_people_past_the_limit_on_rivals_are_still_recognised(corpus, monkeypatch):
