@@ -32,6 +32,7 @@ def empty_project(real_data, tmp_path, monkeypatch):
     """Each test starts in an empty folder, with no corpora and no stored results."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("SAMEHAND_DATA", raising=False)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / ".data"))
     monkeypatch.setenv("SAMEHAND_CACHE", str(tmp_path / ".cache"))
 
 

@@ -28,7 +28,7 @@ def examples(page):
     ]
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, cli, saved_files):
     for kind, text in examples(page):
         if kind == "sh":

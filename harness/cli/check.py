@@ -6,7 +6,7 @@ from pathlib import Path
 
 import samehand
 from samehand.cli import options
-from samehand.cli.output import show
+from samehand.cli.output import quietly, show
 from samehand.files import write_whole
 
 _SHARED = ("task", "system", *options.RUNNING)
@@ -27,7 +27,7 @@ def main(arguments: Namespace) -> int:
     from samehand.gate.verdicts import exit_code
 
     settings = options.keywords(arguments, "baseline", "update", *_SHARED)
-    verdicts = samehand.check(arguments.suite, **settings)
+    verdicts = quietly(samehand.check, arguments.suite, **settings)
     tables = verdict_tables(verdicts)
     show(verdicts, arguments.format, tables)
     if arguments.junit:

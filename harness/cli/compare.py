@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import samehand
 from samehand.cli import options
-from samehand.cli.output import show_results
+from samehand.cli.output import quietly, show_results
 
 _SHARED = ("column", *options.RUNNING)
 
@@ -27,5 +27,5 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     settings = options.keywords(arguments, "protocol", "metric", "far", *_SHARED)
-    frame = samehand.compare(arguments.data, *arguments.systems, **settings)
+    frame = quietly(samehand.compare, arguments.data, *arguments.systems, **settings)
     return show_results(frame, arguments.format, arguments.results)

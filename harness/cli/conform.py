@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import samehand
 from samehand.cli import options
-from samehand.cli.output import show
+from samehand.cli.output import quietly, show
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,7 +18,9 @@ def configure(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     from samehand.reports.tables import Cell, Table
 
-    rules = samehand.conform(arguments.plugin, arguments.kind, arguments.on, arguments.seed)
+    rules = quietly(
+        samehand.conform, arguments.plugin, arguments.kind, arguments.on, arguments.seed
+    )
     body = [[Cell(rule), Cell("yes" if holds else "NO")] for rule, holds in rules.iter_rows()]
     show(rules, arguments.format, [Table(arguments.plugin, ["rule", "holds"], body)])
     return 0 if rules["holds"].all() else 1

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import samehand
 from samehand.cli import options
-from samehand.cli.output import show_plain
+from samehand.cli.output import quietly, show_plain
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,6 +21,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     names = "profiles", "data", "system", "far", "probe", "seed", "remove", "column", "data_dir"
-    people = samehand.enrol(**options.keywords(arguments, *names))
+    people = quietly(samehand.enrol, **options.keywords(arguments, *names))
     show_plain(people, arguments.format, f"Enrolled in {arguments.profiles}")
     return 0

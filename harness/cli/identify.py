@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import samehand
 from samehand.cli import options
-from samehand.cli.output import show_plain
+from samehand.cli.output import quietly, show_plain
 
 SHARED = ("profiles", "data", "system", "column", "data_dir")
 
@@ -18,6 +18,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    answers = samehand.identify(**options.keywords(arguments, *SHARED))
+    answers = quietly(samehand.identify, **options.keywords(arguments, *SHARED))
     show_plain(answers, arguments.format, arguments.data)
     return 0

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import samehand
 from samehand.cli import options
-from samehand.cli.output import show
+from samehand.cli.output import quietly, show
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     from samehand.reports.tables import Cell, Table
 
-    frame = samehand.list(arguments.kind)
+    frame = quietly(samehand.list, arguments.kind)
     tables = []
     for (kind,), plugins in frame.group_by("kind", maintain_order=True):
         rows = [

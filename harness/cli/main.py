@@ -1,6 +1,8 @@
 """Parses the command line and turns errors into exit codes. A verb's module loads on demand."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -32,6 +34,9 @@ def main() -> NoReturn:
     # Jobs use the cores; the libraries under them must not start threads of their own.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # Imports make many objects and little garbage; looking through them costs a tenth of a second.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         code = execute(sys.argv[1:])
         sys.stdout.flush()
@@ -63,6 +68,12 @@ def execute(words: list[str]) -> int:
         except (InputError, OSError) as error:
             logging.getLogger("samehand").error(error)
             return 2
+        except Exception as error:
+            from samehand.evaluation.rows import explain
+
+            logging.getLogger("samehand").debug("Traceback:", exc_info=error)
+            logging.getLogger("samehand").error(explain(error, skippable=False)[1])
+            return 1
 
 
 def _overview() -> argparse.ArgumentParser:

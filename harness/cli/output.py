@@ -8,14 +8,16 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     import polars as pl
 
     from samehand.reports.tables import Table
+
+T = TypeVar("T")
 
 
 class _Notes(logging.Handler):
@@ -43,6 +45,12 @@ def screen() -> tuple[int, bool]:
     terminal = sys.stdout.isatty()
     width = shutil.get_terminal_size().columns if terminal else 80
     return width, terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def quietly(verb: Callable[..., T], *arguments: Any, **keywords: Any) -> T:
+    """Calls a verb with what plugins print sent to standard error, where it spoils no table."""
+    with redirect_stdout(sys.stderr):
+        return verb(*arguments, **keywords)
 
 
 def show(frame: pl.DataFrame, format: str, tables: Sequence[Table] | None = None) -> None:

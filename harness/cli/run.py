@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import samehand
 from samehand.cli import options
-from samehand.cli.output import show_results
+from samehand.cli.output import quietly, show_results
 
 _SHARED = ("task", "system", *options.RUNNING)
 
@@ -15,5 +15,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    frame = samehand.run(arguments.suite, **options.keywords(arguments, *_SHARED))
+    frame = quietly(samehand.run, arguments.suite, **options.keywords(arguments, *_SHARED))
     return show_results(frame, arguments.format, arguments.results)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import samehand
 from samehand.cli import identify, options
-from samehand.cli.output import show_plain
+from samehand.cli.output import quietly, show_plain
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -13,6 +13,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    decisions = samehand.verify(**options.keywords(arguments, "claim", *identify.SHARED))
+    decisions = quietly(samehand.verify, **options.keywords(arguments, "claim", *identify.SHARED))
     show_plain(decisions, arguments.format, arguments.data)
     return 0 if (decisions["decision"] == "accept").all() else 1

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from samehand.core.arrays import Ints, Rows
+from samehand.core.arrays import Bools, Ints, Rows, Vectors
+from samehand.core.copies import copies
 from samehand.core.memo import Memo
 from samehand.errors import NotApplicable
 from samehand.io.values import natural
@@ -58,7 +59,14 @@ class Recordings:
     def view(self, view: str | View) -> Any:
         """The features of every sample, computed once."""
         plugin = registry.create(View, view) if isinstance(view, str) else view
-        return self.views.get(plugin, lambda: plugin.compute(self))
+
+        def compute() -> Any:
+            features = plugin.compute(self)
+            if isinstance(features, Rows | Vectors):
+                features.values.flags.writeable = False  # every system reads the same array
+            return features
+
+        return self.views.get(plugin, compute)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +125,11 @@ class Corpus:
         own = np.flatnonzero((self.users != NOBODY) & (self.claims == NOBODY))
         own = own[np.lexsort((self.sessions[own], self.users[own]))]
         return Rows.by(own, self.users[own], len(self.people))
+
+    @cached_property
+    def copies(self) -> Bools:
+        """Samples that repeat an earlier one of the same person."""
+        return copies(self.recordings.tables, self.users)
 
     @cached_property
     def fingerprint(self) -> str:

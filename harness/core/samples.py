@@ -94,6 +94,8 @@ class Enrolment:
         def fit() -> tuple[Model, float]:
             start = time.perf_counter()
             model = algorithm.fit(self, named_rng(self.seed, repr(algorithm)))
+            if not hasattr(model, "score"):
+                raise TypeError(f"fit() must return an object with a score() method, not {model!r}")
             return model, time.perf_counter() - start
 
         return self.samples.recordings.fits.get((algorithm, self._identity), fit)

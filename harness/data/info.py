@@ -19,7 +19,6 @@ TICKS = np.array(
     [0.001, 0.01, 0.1, 0.5, 1, 2, 4, 5, 8, 10, 15.625, 16, 50 / 3, 20, 25, 50, 100, 1e3]
 )
 TELLING_AUC = 0.6
-MIN_EVENTS = 5  # shorter samples can be alike by chance
 _ROWS = {
     "keys": "keystrokes",
     "pointer": "pointer_events",
@@ -62,7 +61,7 @@ def _describe(corpus: Corpus) -> dict[str, Any]:
         **{label: len(tables.get(name, ())) for name, label in _ROWS.items()},
         "features": tables["features"].width - 1 if "features" in tables else 0,
         "one_session": int((sessions == 1).sum()),
-        "duplicated": _duplicated(corpus, enrol, test),
+        "duplicated": int(corpus.copies[test].sum()),
         "sampling_auc": _sampling_auc(corpus, enrol, test),
     }
     warnings = []
@@ -75,9 +74,7 @@ def _describe(corpus: Corpus) -> dict[str, Any]:
             "so error rates will look too low."
         )
     if facts["duplicated"]:
-        warnings.append(
-            f"Test samples that duplicate an enrolment sample: {facts['duplicated']:,}."
-        )
+        warnings.append(f"Test samples that duplicate an earlier sample: {facts['duplicated']:,}.")
     if (facts["sampling_auc"] or 0) >= TELLING_AUC:
         warnings.append(
             f"The pointer's sampling rate tells people apart (AUC {facts['sampling_auc']:.2f}), "
@@ -100,22 +97,6 @@ def _split(corpus: Corpus) -> tuple[Ints, Ints]:
     if len(listed := np.flatnonzero(corpus.claims != NOBODY)):
         return corpus.by_person.values, listed
     return splits.earlier_and_later(corpus, corpus.by_person.values, TEST_SHARE)
-
-
-def _duplicated(corpus: Corpus, enrol: Ints, test: Ints) -> int:
-    """Test samples that equal an enrolment sample in some table, but for when they began."""
-    copied = np.zeros(len(test), bool)
-    for name in set(corpus.recordings.tables) & {"keys", "pointer", "visits", "features"}:
-        table = corpus.recordings.tables[name]
-        if times := [column for column in ("time", "press", "release") if column in table]:
-            table = table.with_columns((pl.col(times) - pl.first(times[0]).over("sample")).round(1))
-        hashes = table.select("sample", hash=table.drop("sample").hash_rows())
-        sums = hashes.group_by("sample").agg(pl.sum("hash"), pl.len())
-        sums = sums.filter(pl.col("len") >= (MIN_EVENTS if times else 1))
-        digest = np.zeros(corpus.samples.height, np.uint64)
-        digest[sums["sample"]] = sums["hash"]
-        copied |= np.isin(digest[test], digest[enrol]) & (digest[test] != 0)
-    return int(copied.sum())
 
 
 def _steps(table: pl.DataFrame) -> pl.DataFrame:

@@ -12,13 +12,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from samehand.core.corpus import Corpus
 from samehand.core.outcome import Outcome
+from samehand.core.trials import Fold
 from samehand.errors import InputError, NotApplicable
 from samehand.evaluation.store import Record
 from samehand.evaluation.tasks import Task
 from samehand.metrics.paired import beaten
-from samehand.metrics.summary import Summary
+from samehand.metrics.summary import ALWAYS, Summary
 from samehand.plugins import registry, specs
+from samehand.plugins.files import BrokenPlugin
 from samehand.plugins.interfaces import Protocol
 from samehand.plugins.source import digest, is_installed, package_digest
 from samehand.plugins.systems import System
@@ -121,6 +124,16 @@ def protocol_name(task: Task, resolved: Protocol) -> str:
     return task.protocol_spec if resolved is task.protocol else str(registry.spec_of(resolved))
 
 
+def far_notes(task: Task, corpus: Corpus, folds: list[Fold]) -> list[str]:
+    sizes = [fold.dev.size(corpus) for fold in folds if fold.dev and fold.rates]
+    if task.far is None:
+        return []
+    if not sizes:
+        return ["This protocol has no dev trials here, so no threshold can be set for a FAR."]
+    note = f"Thresholds are set for a FAR of {100 * task.far:g}% on dev trials."
+    return [note + f" {min(sizes):,} are too few to resolve it." * (min(sizes) * task.far < 3)]
+
+
 def measured(row: dict[str, Any], outcome: Outcome, summary: Summary) -> dict[str, Any]:
     return {
         **row,
@@ -137,7 +150,13 @@ def measured(row: dict[str, Any], outcome: Outcome, summary: Summary) -> dict[st
 
 
 def failed(row: dict[str, Any], status: str, error: str) -> dict[str, Any]:
-    return {**row, "notes": "\n".join(row["notes"]), "status": status, "error": error}
+    return {
+        **dict.fromkeys(ALWAYS),
+        **row,
+        "notes": "\n".join(row["notes"]),
+        "status": status,
+        "error": error,
+    }
 
 
 def explain(error: BaseException, skippable: bool) -> tuple[str, str]:
@@ -146,6 +165,8 @@ def explain(error: BaseException, skippable: bool) -> tuple[str, str]:
         return "skipped" if skippable and isinstance(error, NotApplicable) else "refused", str(
             error
         )
+    if isinstance(error, BrokenPlugin):
+        return "failed", str(error)
     frames = traceback.extract_tb(error.__traceback__)
     own = [f for f in frames if f.name != "__call__" and not is_installed(Path(f.filename))]
     where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""

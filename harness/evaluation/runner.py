@@ -4,7 +4,6 @@ import logging
 import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from samehand.core.arrays import named_rng
@@ -13,50 +12,18 @@ from samehand.core.outcome import Outcome
 from samehand.errors import NotApplicable
 from samehand.evaluation import rows
 from samehand.evaluation.jobs import Job, Share, Workers, shares
+from samehand.evaluation.loading import Loaded
 from samehand.evaluation.rows import Result
-from samehand.evaluation.sources import Data
-from samehand.evaluation.store import Store
+from samehand.evaluation.store import Record, Store
 from samehand.evaluation.tasks import Task
 from samehand.metrics.summary import metric, summarise
-from samehand.plugins.source import code_digest, digest
+from samehand.plugins import reads
+from samehand.plugins.files import BrokenPlugin
+from samehand.plugins.source import code_digest, digest, outside_modules
 from samehand.plugins.systems import System, modules_of
 
 log = logging.getLogger("samehand")
 FAULTS = (Exception, SystemExit)  # a plugin may call sys.exit
-
-
-@dataclass
-class _Loaded:
-    """A dataset that is read only if something has to be computed on it."""
-
-    data: Data
-    seed: int
-    store: Store
-
-    @cached_property
-    def corpus(self) -> Corpus:
-        return self.data.load(self.seed)
-
-    @cached_property
-    def facts(self) -> dict[str, Any]:
-        """The fingerprint and notes; from the store while the files are untouched."""
-        dataset, files = self.data.dataset, self.data.files()
-        code = code_digest(modules_of(dataset)) if files is not None else None
-        stats = [(str(file.resolve()), file.stat()) for file in files or ()]
-        stamps = [(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for path, s in stats]
-        name, key = digest(self.data.label, self.seed), digest(repr(dataset), code, stamps)
-        if code and (known := self.store.read("data", name, key)):
-            return dict(known.meta["facts"])
-        corpus = self.corpus
-        synthetic = corpus.synthetic or bool(self.data.absent)
-        facts = {
-            "fingerprint": corpus.fingerprint,
-            "synthetic": synthetic,
-            "notes": [*corpus.notes],
-        }
-        if code:
-            self.store.write("data", name, key, {"facts": facts})
-        return facts
 
 
 @dataclass
@@ -68,6 +35,8 @@ class _Entry:
     row: dict[str, Any]
     name: str = ""
     key: str = ""
+    outside: list[str] = field(default_factory=list)  # the modules of outside code behind it
+    fault: BaseException | None = None
     people: list[str] = field(default_factory=list)
     parts: list[Outcome | None] = field(default_factory=list)
     result: Result | None = None
@@ -82,26 +51,37 @@ class Runner:
         self._running: dict[Any, tuple[_Entry, int]] = {}
 
     def run(self, tasks: list[Task]) -> list[Result]:
-        entries: list[_Entry] = []
-        loaded: dict[str, _Loaded] = {}
+        # Code is digested first, while the files are still the ones that were imported.
+        entries = [[self._entry(task, system) for system in task.systems] for task in tasks]
+        loaded: dict[str, Loaded] = {}
         for position, task in enumerate(tasks):
             # A corpus is kept, with its features and fits, only while a later task needs it.
             needed = {later.data.label for later in tasks[position:]}
             loaded = {label: data for label, data in loaded.items() if label in needed}
-            data = loaded.setdefault(task.data.label, _Loaded(task.data, self._seed, self._store))
-            own = [_Entry(task, s, rows.identity(task, s, self._seed)) for s in task.systems]
-            entries += own
+            data = loaded.setdefault(task.data.label, Loaded(task.data, self._seed, self._store))
             self._report(task.name, 0)
-            for entry, index, job in self._jobs(task, own, data):
+            for entry, index, job in self._jobs(task, entries[position], data):
                 self._running[self._workers.submit(job, data.corpus)] = entry, index
                 while len(self._running) >= self._workers.capacity:
                     self._collect()
         while self._running:
             self._collect()
-        return [entry.result for entry in entries if entry.result]
+        return [entry.result for own in entries for entry in own if entry.result]
+
+    def _entry(self, task: Task, system: System) -> _Entry:
+        entry = _Entry(task, system, rows.identity(task, system, self._seed))
+        try:
+            plugins = (system.algorithm, task.protocol, [metric(name) for name in task.measured])
+            modules = modules_of(plugins)
+            entry.outside = list(outside_modules(modules)[0])
+            afresh = entry.outside and (system.from_python or task.afresh)
+            entry.key = digest(repr(plugins), (not afresh and code_digest(modules)) or uuid.uuid4())
+        except FAULTS as error:
+            entry.fault = error
+        return entry
 
     def _jobs(
-        self, task: Task, entries: list[_Entry], data: _Loaded
+        self, task: Task, entries: list[_Entry], data: Loaded
     ) -> Iterator[tuple[_Entry, int, Job]]:
         try:
             missing = [entry for entry in entries if not self._reuse(entry, data.facts)]
@@ -116,31 +96,34 @@ class Runner:
             for index, share in enumerate(plan):
                 if entry.result:
                     break
-                if part := self._store.read("parts", f"{entry.name}-{index}", entry.key):
+                if part := self._stored(entry, "parts", f"{entry.name}-{index}"):
                     self._accept(entry, index, part.outcome)
                 else:
                     yield entry, index, Job(share, entry.system.algorithm, self._seed, task.far)
 
     def _reuse(self, entry: _Entry, facts: dict[str, Any]) -> bool:
         """Whether the entry needs no computing."""
-        task, system = entry.task, entry.system
         entry.row |= {**facts, "notes": list(facts["notes"])}
-        if system.algorithm is None:
-            self._finish(entry, Result(rows.failed(entry.row, "failed", system.broken)))
-            return True
-        plugins = (system.algorithm, task.protocol, [metric(name) for name in task.measured])
-        code = code_digest(modules_of(plugins)) or uuid.uuid4().hex
-        entry.name, entry.key = rows.name_of(entry.row), digest(repr(plugins), code, entry.row)
-        if record := self._store.read("rows", entry.name, entry.key):
+        entry.name, entry.key = rows.name_of(entry.row), digest(entry.key, entry.row)
+        if entry.fault or entry.system.algorithm is None:
+            self._fail(entry, entry.fault or BrokenPlugin(entry.system.broken), skippable=False)
+        elif record := self._stored(entry, "rows", entry.name):
             self._finish(entry, Result.stored(record))
-        return record is not None
+        return entry.result is not None
+
+    def _stored(self, entry: _Entry, kind: str, name: str) -> Record | None:
+        record = self._store.read(kind, name, entry.key)
+        return record if record and reads.unchanged(record.meta["reads"]) else None
 
     def _plan(self, task: Task, entries: list[_Entry], corpus: Corpus) -> list[Share]:
         protocol = task.protocol.resolve(corpus)
         folds = protocol.folds(corpus, named_rng(self._seed, repr(protocol)))
         if not folds:
             raise NotApplicable(f"the protocol {task.protocol_spec} finds no trials in this data")
-        caveats, people = protocol.caveats(corpus), corpus.people.to_list()
+        caveats, people = (
+            [*protocol.caveats(corpus), *rows.far_notes(task, corpus, folds)],
+            corpus.people.to_list(),
+        )
         for entry in entries:
             entry.people = people
             entry.row["notes"] += caveats
@@ -162,7 +145,8 @@ class Runner:
             if all(entry.parts):
                 self._complete(entry, Outcome.join([part for part in entry.parts if part]))
             elif keep:
-                self._store.write("parts", f"{entry.name}-{index}", entry.key, {}, part)
+                meta = {"reads": reads.read_by(entry.outside)}
+                self._store.write("parts", f"{entry.name}-{index}", entry.key, meta, part)
         except FAULTS as error:
             self._fail(entry, error, skippable=entry.system.optional)
 
@@ -171,7 +155,8 @@ class Runner:
             raise NotApplicable("it abstains on every trial")
         summary = summarise(outcome, entry.task.measured, self._seed)
         row = rows.measured(entry.row, outcome, summary) | {"result": entry.name}
-        content = {"row": row}, outcome, summary.replicates, entry.people
+        meta = {"row": row, "reads": reads.read_by(entry.outside)}
+        content = meta, outcome, summary.replicates, entry.people
         if self._store.write("rows", entry.name, entry.key, *content):
             for index in range(len(entry.parts)):
                 self._store.remove("parts", f"{entry.name}-{index}")
@@ -180,8 +165,10 @@ class Runner:
     def _fail(self, entry: _Entry, error: BaseException, skippable: bool) -> None:
         if not entry.result:
             log.debug("%s failed", entry.system.label, exc_info=error)
-            self._store.remove("rows", entry.name)  # what older code stored no longer holds
-            self._finish(entry, Result(rows.failed(entry.row, *rows.explain(error, skippable))))
+            row = rows.failed(entry.row, *rows.explain(error, skippable))
+            if entry.name:  # in place of what older code stored, and with no key, so never reused
+                self._store.write("rows", entry.name, "", {"row": row})
+            self._finish(entry, Result(row))
 
     def _finish(self, entry: _Entry, result: Result) -> None:
         done = sum(map(bool, entry.parts)) / len(entry.parts) if entry.parts else 0

@@ -35,19 +35,33 @@ def data_folder(given: Folder) -> Path:
     return Path(named).expanduser() if named else user_data_path("samehand")
 
 
-def resolve(data: Any, data_dir: Folder = None, columns: tuple[str, ...] = ()) -> list[Data]:
+def resolve(
+    data: Any, data_dir: Folder = None, columns: tuple[str, ...] = (), in_suite: bool = False
+) -> list[Data]:
     """`data` is a dataset's spec or grid, a path, a Dataset, or a data frame."""
     root = data_folder(data_dir)
     if (data_dir or os.environ.get("SAMEHAND_DATA")) and not root.is_dir():
         raise InputError(f"The data folder {root} does not exist.")
+    if not in_suite:
+        _refuse_ambiguous(data, root)
     if isinstance(data, Dataset):
-        named = [(str(registry.spec_of(data)), data)]
+        named = [(str(registry.spec_of(data)), registry.checked(data))]
     elif isinstance(data, str | os.PathLike):
         named = [(str(spec), _create(spec)) for spec in _specs(data, columns)]
     else:
         files: Any = registry.find(Dataset, "files")
         named = [("data frame", files.of(data, columns=columns))]
     return [_present(Data(label, dataset, root), strict=bool(data_dir)) for label, dataset in named]
+
+
+def _refuse_ambiguous(data: Any, root: Path) -> None:
+    """A bare name could mean a dataset or the user's own folder."""
+    both = isinstance(data, str) and os.path.lexists(data) and registry.exists(Dataset, data)
+    if both and Path(data).resolve() != (root / data).resolve():
+        raise InputError(
+            f"'{data}' is both a dataset and a file or folder here. Write ./{data} for yours, "
+            f"or '{data}:' for the dataset."
+        )
 
 
 def _specs(data: str | os.PathLike[str], columns: tuple[str, ...]) -> list[specs.Spec]:

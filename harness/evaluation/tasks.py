@@ -1,6 +1,7 @@
 """A task is systems on one dataset under one protocol. A suite is a TOML file of tasks."""
 
 import tomllib
+from collections import Counter
 from dataclasses import dataclass, field
 from importlib.resources import files
 from itertools import product
@@ -55,14 +56,15 @@ class Task:
     published: list[dict[str, Any]] = field(default_factory=list)
     limits: dict[str, Any] = field(default_factory=dict)
     tolerances: dict[str, Any] = field(default_factory=dict)
+    afresh: bool = False  # whether outside code runs again even if its result is stored
     data_as_written: str = ""
     protocol_as_written: str = ""
 
     def limits_of(self, label: str) -> dict[str, float]:
         """Limits are by metric for every system, or in a table under one system's label."""
         shared = {name: v for name, v in self.limits.items() if not isinstance(v, dict)}
-        own = self.limits.get(label)
-        return shared | (own if isinstance(own, dict) else {})
+        own = [self.limits.get(name) for name in (label.partition(":")[0], label)]
+        return shared | {k: v for table in own if isinstance(table, dict) for k, v in table.items()}
 
     @property
     def shown(self) -> tuple[str, ...]:
@@ -96,7 +98,7 @@ class Task:
 
 def protocols(protocol: str | Protocol) -> list[tuple[Protocol, str]]:
     if isinstance(protocol, Protocol):
-        return [(protocol, str(registry.spec_of(protocol)))]
+        return [(registry.checked(protocol), str(registry.spec_of(protocol)))]
     return [(registry.create(Protocol, spec), str(spec)) for spec in specs.expand(protocol)]
 
 
@@ -141,13 +143,18 @@ def load_suite(
         if tasks and entry["name"] not in tasks:
             continue
         every = [s for system in entry["systems"] for s in _systems(system, path.parent)]
-        labelled = {system.label for system in every}
+        labelled = {name for system in every for name in _names(system)}
         limited = [key for key, bound in entry.get("limits", {}).items() if isinstance(bound, dict)]
         for label in {*limited, entry.get("reference")} - labelled - {None}:
             raise unknown(f"system in the task {entry['name']}", label, labelled)
-        known |= {name for system in every for name in _names(system)}
+        known |= labelled
         if chosen := [s for s in every if not labels or _names(s) & set(labels)]:
             found += _tasks({**entry, "order": order}, chosen, path, data_dir)
+    rows = Counter(
+        (t.name, t.data.label, t.protocol_spec, s.label) for t in found for s in t.systems
+    )
+    for name, *_, label in (row for row, count in rows.items() if count > 1):
+        raise InputError(f"The system '{label}' is named twice in {name}.")
     for label in set(labels) - known:
         raise unknown("system", label, known)
     return found
@@ -166,7 +173,9 @@ def _tasks(
     settings |= {key: tuple(map(str, entry.get(key, ()))) for key in ("metrics", "details")}
     columns, found = tuple(map(str, entry.get("columns", ()))), []
     for data_text, protocol_text in product(each("data"), each("protocol")):
-        [data] = sources.resolve(_beside(data_text, path.parent, True), data_dir, columns)
+        [data] = sources.resolve(
+            _beside(data_text, path.parent, True), data_dir, columns, in_suite=True
+        )
         [(protocol, spec)] = protocols(_beside(protocol_text, path.parent))
         settings |= {"data_as_written": data_text, "protocol_as_written": protocol_text}
         found.append(Task(entry["name"], data, protocol, spec, chosen, path.stem, **settings))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,9 @@ def check(
     for each in tasks:
         if each.data.absent:
             raise InputError(f"A stand-in cannot be checked. {each.data.absent}")
-    rows = execute(tasks, results, jobs, seed, cluster).to_dicts()
+    rows = execute(
+        [replace(each, afresh=True) for each in tasks], results, jobs, seed, cluster
+    ).to_dicts()
     measured = list(zip(rows, (each for each in tasks for _ in each.systems), strict=True))
     for row, each in measured:  # as the suite writes them, so that any working folder agrees
         row |= {"data": each.data_as_written, "protocol": each.protocol_as_written}

@@ -15,6 +15,7 @@ from samehand.plugins.interfaces import Algorithm
 # resort: a user agent tells machines apart, not people.
 AUTO_VIEWS = (("features",), ("timings", "keyboard"), ("mouse",))
 LAST_RESORT_VIEWS = (("pages", "browser"),)
+SPARSEST = 0.75  # of the features that the sparser enrolment samples have
 
 
 class Scorer(typing.Protocol):
@@ -24,7 +25,7 @@ class Scorer(typing.Protocol):
 
 @dataclass(frozen=True)
 class Classifier(Algorithm):
-    """Chooses features, standardises them, fills gaps, and abstains where a sample has none."""
+    """Chooses features, standardises them, fills gaps, and abstains where a sample has too few."""
 
     view: tuple[str, ...] = ("auto",)
     features: tuple[str, ...] = ()
@@ -32,7 +33,7 @@ class Classifier(Algorithm):
 
     def train(self, x: Floats, users: Ints, rng: Rng) -> Scorer:
         """x has no NaN. `users` ascends from 0 with no gaps; each user's rows are in time order."""
-        raise NotImplementedError
+        raise NotImplementedError("a Classifier needs a train() method")
 
     def fit(self, enrolment: Enrolment, rng: Rng) -> "FittedClassifier":
         columns = self._columns(enrolment.samples)
@@ -56,10 +57,13 @@ class Classifier(Algorithm):
         position = np.full(enrolment.profiles, -1)
         position[trained] = np.arange(len(trained))
         scorer = self.train(np.ascontiguousarray((x - centre) / scale), users, rng)
-        return FittedClassifier(scorer, columns, used, mean, centre, scale, position)
+        if not hasattr(scorer, "score"):
+            raise TypeError(f"train() must return an object with a score() method, not {scorer!r}")
+        fewest = max(SPARSEST * np.quantile(known.sum(axis=1), 0.05, method="lower"), 1)
+        return FittedClassifier(scorer, columns, used, mean, centre, scale, position, fewest)
 
     def _columns(self, samples: Samples) -> dict[str, tuple[str, ...]]:
-        views = list(self.view)
+        views = list(_parts(self.view))
         if views == ["auto"]:
             views = _applicable(samples, AUTO_VIEWS) or _applicable(samples, LAST_RESORT_VIEWS)
         if not views:
@@ -71,7 +75,9 @@ class Classifier(Algorithm):
             vectors = samples.recordings.view(view)
             if not isinstance(vectors, Vectors):
                 raise NotApplicable(f"the view {view} does not give one vector per sample")
-            columns[view] = vectors.choose(self.features) if self.features else vectors.names
+            columns[view] = (
+                vectors.choose(_parts(self.features)) if self.features else vectors.names
+            )
         return columns
 
 
@@ -84,6 +90,7 @@ class FittedClassifier:
     centre: Floats
     scale: Floats
     position: Ints  # each profile's number in training, or -1 if it had no features
+    fewest: float  # known features that a probe needs: filled gaps look like an average person
 
     @property
     def threshold(self) -> float | None:
@@ -92,7 +99,7 @@ class FittedClassifier:
     def score(self, probes: Samples, claims: Ints) -> Floats:
         x = _matrix(probes, self.columns)[:, self.used]
         known = np.isfinite(x)
-        present, trained = known.any(axis=1), self.position[claims] >= 0
+        present, trained = known.sum(axis=1) >= self.fewest, self.position[claims] >= 0
         x = np.ascontiguousarray((np.where(known, x, self.mean) - self.centre) / self.scale)
         if present.all() and trained.all():
             return self.scorer.score(x, self.position[claims])
@@ -101,6 +108,10 @@ class FittedClassifier:
             answered = self.scorer.score(x[present], self.position[claims][trained])
             scores[np.ix_(present, trained)] = answered
         return scores
+
+
+def _parts(value: tuple[str, ...] | str) -> tuple[str, ...]:
+    return tuple(value.split("+")) if isinstance(value, str) else value
 
 
 def _applicable(samples: Samples, groups: tuple[tuple[str, ...], ...]) -> list[str]:

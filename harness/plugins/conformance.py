@@ -9,7 +9,7 @@ import cloudpickle
 import numpy as np
 import polars as pl
 
-from samehand.core.arrays import Rows, Vectors, named_rng
+from samehand.core.arrays import Floats, Ints, Rows, Vectors, named_rng
 from samehand.core.corpus import Corpus
 from samehand.core.samples import Samples
 from samehand.core.trials import Fold
@@ -68,8 +68,26 @@ def _algorithm(algorithm: Algorithm, corpus: Corpus, seed: int) -> Iterator[Rule
     )
     yield "a probe's score ignores other probes", _same(alone, scores[order[:5]])
     yield "a score ignores other claims", _same(model.score(probes, claims[::-2]), scores[:, ::-2])
+    apart = _apart(algorithm, corpus, fold, seed)
+    yield "fit and score use only what they are given", _same(apart, scores)
     yield "scoring leaves the model as it was", _same(model.score(probes, claims), scores)
     yield "the model survives pickling", _same(_copied(model).score(probes, claims), scores)
+
+
+def _apart(algorithm: Algorithm, corpus: Corpus, fold: Fold, seed: int) -> Floats:
+    """The scores when the enrolment and the probes are corpora of their own, numbered anew."""
+    graded, probes = fold.graded, fold.test.probes
+    learnt = np.union1d(fold.enrol, graded.probes.values if graded else fold.enrol)
+
+    def renumbered(groups: Rows, kept: Ints) -> Rows:
+        return Rows(np.searchsorted(kept, groups.values), groups.offsets)
+
+    graded = graded and replace(graded, probes=renumbered(graded.probes, learnt))
+    own = replace(fold, enrol=np.searchsorted(learnt, fold.enrol), graded=graded)
+    enrolment, _ = loop.enrol(corpus.take(learnt), own, seed)
+    tested = np.unique(probes.values)
+    alone = Samples(corpus.take(tested).recordings, renumbered(probes, tested))
+    return enrolment.fit(algorithm).score(alone, np.arange(enrolment.profiles))
 
 
 def _view(view: View, corpus: Corpus, seed: int) -> Iterator[Rule]:

@@ -1,15 +1,21 @@
 """Loads a plugin from a plain .py file."""
 
+import ast
 import hashlib
 import sys
+from contextlib import suppress
+from importlib import import_module, invalidate_caches
+from importlib.util import resolve_name
 from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
 from samehand.errors import InputError
+from samehand.plugins import reads
 
 T = TypeVar("T")
 MODULE_PREFIX = "samehand_file_"
+LATE_HELPERS = "__late_helpers__"
 
 
 class BrokenPlugin(Exception):
@@ -17,23 +23,65 @@ class BrokenPlugin(Exception):
 
 
 def load_module(path: Path) -> ModuleType:
+    """The module's name is a digest of its source and of the files beside it that it imports."""
     if not path.is_file():
         raise InputError(f"There is no plugin file {path}.")
-    source = path.read_bytes()
-    path = path.resolve()
-    name = MODULE_PREFIX + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
-    if name not in sys.modules:
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))  # so that it can import the files beside it
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        try:
-            # Compiled from source: bytecode caches miss a same-size edit within one second.
-            exec(compile(source, path, "exec"), vars(module))
-        except (Exception, SystemExit) as error:
-            del sys.modules[name]
-            raise BrokenPlugin(f"{path.name}: {type(error).__name__}: {error}") from error
-    return sys.modules[name]
+    source, path = path.read_bytes(), path.resolve()
+    helpers = _helpers(path)
+    content = [bytes(path), source, *(file.read_bytes() for file in helpers.values())]
+    name = MODULE_PREFIX + hashlib.sha256(repr(content).encode()).hexdigest()[:16]
+    if name in sys.modules and reads.unchanged(reads.read_by([name, *helpers])):
+        return sys.modules[name]
+    for helper in helpers:  # an earlier version, or another folder's file of that name
+        sys.modules.pop(helper, None)
+        reads.watch(helper)
+    reads.watch(name, path, *helpers.values())
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    sys.path.insert(0, str(path.parent))
+    # Bytecode caches miss an edit of the same size within one second.
+    caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        invalidate_caches()
+        exec(compile(source, path, "exec"), vars(module))
+        late = {helper: helpers[helper] for helper in helpers if helper not in sys.modules}
+        for helper in late:  # imported inside functions, by which time they may have been edited
+            import_module(helper)
+        vars(module)[LATE_HELPERS] = {helper: sys.modules[helper] for helper in late}
+    except (Exception, SystemExit) as error:
+        del sys.modules[name]
+        raise BrokenPlugin(f"{path.name}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.dont_write_bytecode = caching
+        sys.path.remove(str(path.parent))
+    return module
+
+
+def imports(name: str, file: Path) -> list[str]:
+    """Every module that a source file may import. One that does not parse fails when it is run."""
+    package, found = name if file.name == "__init__.py" else name.rpartition(".")[0], []
+    with suppress(SyntaxError, ValueError, ImportError):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                found += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+                base = resolve_name("." * node.level + (node.module or ""), package)
+                found += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+    return found
+
+
+def _helpers(path: Path) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    pending = imports("", path)
+    while pending:
+        name = pending.pop()
+        place, top = path.parent.joinpath(*name.split(".")), name.partition(".")[0]
+        if name and name not in found and top not in (*sys.stdlib_module_names, "samehand"):
+            pending += [name.rpartition(".")[0]]
+            for file in filter(Path.is_file, (place.with_suffix(".py"), place / "__init__.py")):
+                found[name] = file
+                pending += imports(name, file)
+    return {name: file for name, file in sorted(found.items()) if file != path}
 
 
 def plugin_in_file(path: Path, kinds: tuple[type[T], ...]) -> type[T]:

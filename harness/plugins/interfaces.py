@@ -39,7 +39,7 @@ class Algorithm(Plugin):
     compared_by_default: ClassVar[bool] = False
 
     def fit(self, enrolment: Enrolment, rng: Rng) -> Model:
-        raise NotImplementedError
+        raise NotImplementedError("an Algorithm needs a fit() method")
 
 
 @dataclass(frozen=True)

@@ -66,9 +66,28 @@ def create(kind: type[P], spec: str | specs.Spec) -> P:
 
 
 def instantiate(plugin: type[P], spec: specs.Spec) -> P:
-    if get_annotations(plugin) and "__dataclass_fields__" not in vars(plugin):
-        raise InputError(f"{plugin.__name__} has parameters: add @dataclass(frozen=True) above it.")
+    _check_parameters_are_fields(plugin)
     return plugin(**specs.arguments(plugin, spec))
+
+
+def checked(plugin: P) -> P:
+    """An object from Python, whose fields must tell it from every other."""
+    _check_parameters_are_fields(type(plugin))
+    try:
+        hash(plugin)
+    except TypeError:
+        raise InputError(f"Give {type(plugin).__name__} tuples, not lists or arrays.") from None
+    return plugin
+
+
+def _check_parameters_are_fields(plugin: type) -> None:
+    for own in (base for base in plugin.__mro__ if issubclass(base, Plugin)):
+        declares = get_annotations(own) or "__init__" in vars(own)
+        if declares and "__dataclass_fields__" not in vars(own):
+            raise InputError(
+                f"Declare {own.__name__}'s parameters as annotated fields, with no __init__, "
+                "and add @dataclass(frozen=True) above it."
+            )
 
 
 def spec_of(plugin: Any) -> specs.Spec:

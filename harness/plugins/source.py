@@ -1,6 +1,5 @@
 """Digests of the code behind a result, so that it is reused only while that is unchanged."""
 
-import ast
 import hashlib
 import site
 import sys
@@ -10,11 +9,12 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from importlib.metadata import packages_distributions, version
-from importlib.util import find_spec, resolve_name
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
-from samehand.plugins.files import MODULE_PREFIX
+from samehand.errors import InputError
+from samehand.plugins.files import LATE_HELPERS, MODULE_PREFIX, imports
 
 _LIBRARIES = ("numba", "numpy", "polars", "scikit-learn", "scipy")
 _COVERED = {"samehand", "numba", "numpy", "polars", "sklearn", "scipy", *sys.stdlib_module_names}
@@ -63,7 +63,7 @@ def outside_modules(module_names: Iterable[str]) -> tuple[dict[str, Path | None]
             libraries.add(top)
         elif (file := _file(name)) or name in homes:
             own[name] = file
-            pending += _imports(name, file) if file and file.suffix == ".py" else []
+            pending += imports(name, file) if file and file.suffix == ".py" else []
     return own, libraries
 
 
@@ -78,23 +78,18 @@ def _file(name: str) -> Path | None:
     return Path(origin) if origin and Path(origin).is_file() else None
 
 
-def _imports(name: str, file: Path) -> list[str]:
-    package = name if file.name == "__init__.py" else name.rpartition(".")[0]
-    found = []
-    for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.Import):
-            found += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-            base = resolve_name("." * node.level + (node.module or ""), package)
-            found += [base, *(f"{base}.{alias.name}" for alias in node.names)]
-    return found
-
-
 def _as_imported(name: str, file: Path) -> str:
     """A module edited after its import still runs its old code, so it keeps that digest."""
     module: ModuleType | None = sys.modules.get(name)
-    if name.startswith(MODULE_PREFIX) or module is None:
+    if module is None:
         return _file_digest(file)
+    if name.startswith(MODULE_PREFIX):
+        for helper, imported in vars(module)[LATE_HELPERS].items():
+            if sys.modules.get(helper) is not imported:
+                raise InputError(
+                    f"Two plugins have a {helper}.py. Import it at the top of {file.name}."
+                )
+        return name
     # A reload makes a new __spec__.
     seen = vars(module).get("__samehand_digest__")
     if seen is None or seen[0] is not module.__spec__:

@@ -44,7 +44,7 @@ def parse(text: str) -> Spec:
         part.replace("\0", ":") for part in split(re.sub(r":(?=[\\/])", "\0", text.strip()), ":")
     )
     parameters: dict[str, str] = {}
-    for setting in settings:
+    for setting in filter(None, settings):
         key, equals, value = (part.strip() for part in setting.partition("="))
         if not equals:
             raise InputError(f"In '{text}', write the parameter '{setting}' as NAME=VALUE.")
@@ -65,7 +65,11 @@ def expand(text: str) -> list[Spec]:
 
 def defaults(plugin: type) -> dict[str, Any]:
     """A plugin's parameters; MISSING marks those that must be given."""
-    return {field.name: field.default for field in fields(plugin) if field.init}
+    return {
+        field.name: field.default if field.default_factory is MISSING else field.default_factory()
+        for field in fields(plugin)
+        if field.init
+    }
 
 
 def arguments(plugin: type, spec: Spec) -> dict[str, Any]:
@@ -96,8 +100,10 @@ def convert(text: str, kind: Any, where: str) -> Any:
         if text not in by_text:
             raise unknown(f"value of {where}", text, by_text)
         return by_text[text]
-    if kind not in _EXPECTED:
+    if kind in (str, Any):
         return text
+    if kind not in _EXPECTED:
+        raise InputError(f"{where} must be declared as int, float, bool, str or a tuple of those.")
     try:
         value = _BOOLEANS[text.lower()] if kind is bool else kind(text)
         if math.isnan(value):

@@ -21,6 +21,7 @@ class System:
     algorithm: Algorithm | None
     broken: str = ""  # why there is no algorithm
     optional: bool = False  # chosen by us, so skipped where it does not apply
+    from_python: bool = False  # an object, which may lean on closures and globals
 
 
 def resolve(system: Any, label: str | None = None) -> list[System]:
@@ -29,7 +30,7 @@ def resolve(system: Any, label: str | None = None) -> list[System]:
         name = label or str(
             registry.spec_of(system) if isinstance(system, Algorithm | Voter) else system
         )
-        return [System(name, name, from_object(system))]
+        return [System(name, name, from_object(system), from_python=True)]
     grid = specs.expand(os.fspath(system))
     varying = [key for key in grid[0].parameters if len({s.parameters[key] for s in grid}) > 1]
     found = []
@@ -69,6 +70,11 @@ def create(spec: specs.Spec) -> Algorithm:
     if issubclass(plugin, Algorithm):
         return registry.instantiate(plugin, spec)
     own, others = _partition(spec, _FUSION_PARAMETERS)
+    if "members" in own and (strays := set(others) - set(specs.defaults(plugin))):
+        raise InputError(
+            f"{spec.name} has no parameter '{min(strays)}'. If it is a member's, "
+            "put that member in parentheses: members=(knn:k=3)+ann"
+        )
     voter = registry.instantiate(plugin, specs.Spec(spec.name, others))
     members = specs.convert(own.pop("members", ""), tuple[str, ...], f"{spec.name}:members")
     fusion = registry.wrapper("fusion")
@@ -111,6 +117,8 @@ def _if_default(name: str) -> list[System]:
 
 
 def from_object(system: Any) -> Algorithm:
+    if isinstance(system, Algorithm | Voter):
+        registry.checked(system)
     if isinstance(system, Algorithm):
         return system
     if isinstance(system, type) or not hasattr(system, "fit"):

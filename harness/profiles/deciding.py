@@ -6,20 +6,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from samehand.core.arrays import Bools, Floats, Ints, Rows
+from samehand.core.arrays import Floats, Ints, Rows
 from samehand.core.corpus import Corpus, Recordings
 from samehand.core.samples import Samples
 from samehand.core.trials import Fold, Trials
-from samehand.errors import NotApplicable, unknown
+from samehand.errors import unknown
 from samehand.evaluation import loop
 from samehand.evaluation.jobs import one_thread
-from samehand.profiles import folder
+from samehand.profiles import evidence, folder
 from samehand.profiles.inputs import Settings, recordings
 from samehand.profiles.thresholds import Thresholds, thresholds
 
 TOO_LITTLE = "too little evidence"
-ENOUGH = 0.5  # of the events in a usual enrolment sample; the threshold was set for no less
-EVENTFUL = 5  # rows per sample from which a table counts as evidence of its own
 
 
 class Profiles:
@@ -42,9 +40,7 @@ class Profiles:
         self._position = {name: index for index, name in enumerate(self.people)}
         tables = corpus.recordings.tables
         self._shared = {name: table for name, table in tables.items() if "sample" not in table}
-        counts = {n: _counts(corpus.recordings, n) for n in tables if n not in self._shared}
-        usual = {name: float(np.median(count[count > 0])) for name, count in counts.items()}
-        self._usual = {name: n for name, n in usual.items() if n >= EVENTFUL} or usual
+        self._least = evidence.least_evidence(corpus.recordings)
 
     def verify(self, data: Any, claim: str | None = None, **reading: Any) -> pl.DataFrame:
         """One row per decision: accept, reject or too little evidence.
@@ -55,13 +51,14 @@ class Profiles:
         listed = [column for column in ("claim", "user") if column in corpus.samples]
         claimed = pl.coalesce(listed) if claim is None else pl.lit(str(claim))
         probes, rows = self._probes(corpus, corpus.samples.with_columns(claim=claimed))
-        score, sure = np.full((2, len(probes)), np.nan)
+        score, sure, margin = np.full((3, len(probes)), np.nan)
         for (name,), group in rows.with_row_index().partition_by("claim", as_dict=True).items():
             if name not in self._position:
                 raise unknown("person (name the claim with --claim)", str(name), self.people[:50])
             which, claims = group["index"].to_numpy(), np.array([self._position[name]])
-            score[which], sure[which] = (s[:, 0] for s in self._score(probes.take(which), claims))
-        limit = self.thresholds.verify
+            found = self._score(probes.take(which), claims)
+            score[which], sure[which], margin[which] = (values.ravel() for values in found)
+        limit = self.thresholds.verify + margin
         decision = np.where(np.isnan(sure), TOO_LITTLE, np.where(sure >= limit, "accept", "reject"))
         return rows.with_columns(
             decision=decision, score=pl.Series(score).fill_nan(None), threshold=limit
@@ -71,23 +68,22 @@ class Profiles:
         """A row per decision: identified (as `person`), nobody enrolled, too little evidence."""
         corpus = recordings(data, **reading)
         probes, rows = self._probes(corpus, corpus.samples.select("user", "session"))
-        limit, answers = self.thresholds.identify, []
-        size = max(loop.SCORES_PER_BLOCK // len(self.people), 1)
-        for block in np.array_split(np.arange(len(probes)), -(-len(probes) // size)):
-            for scores, sure in zip(
-                *self._score(probes.take(block), np.arange(len(self.people))), strict=True
+        everyone, answers = np.arange(len(self.people)), []
+        blocks = -(-len(probes) * len(everyone) // loop.SCORES_PER_BLOCK)
+        for block in np.array_split(np.arange(len(probes)), blocks):
+            for scores, sure, margin in zip(
+                *self._score(probes.take(block), everyone), strict=True
             ):
+                limit = self.thresholds.identify + margin
                 best = np.flatnonzero(sure == np.fmax.reduce(sure))
-                if len(best) and sure[best[0]] < limit:
-                    answers.append(("nobody enrolled", None, scores[best[0]]))
+                if len(best) and not sure[best[0]] >= limit:
+                    answers.append(("nobody enrolled", None, scores[best[0]], limit))
                 elif len(best) == 1:
-                    answers.append(("identified", self.people[best[0]], scores[best[0]]))
+                    answers.append(("identified", self.people[best[0]], scores[best[0]], limit))
                 else:
-                    answers.append((TOO_LITTLE, None, None))
-        schema = {"decision": pl.String, "person": pl.String, "score": pl.Float64}
-        return rows.hstack(pl.DataFrame(answers, schema, orient="row")).with_columns(
-            threshold=limit
-        )
+                    answers.append((TOO_LITTLE, None, None, limit))
+        schema = {"decision": str, "person": str, "score": float, "threshold": float}
+        return rows.hstack(pl.DataFrame(answers, schema, orient="row"))
 
     def _probes(self, corpus: Corpus, labels: pl.DataFrame) -> tuple[Samples, pl.DataFrame]:
         """Runs of `probe` samples of one session, and a row that describes each."""
@@ -102,31 +98,17 @@ class Profiles:
         described = runs.select("user", "session", "sample", *keys[2:])
         return Samples(Recordings(tables, labels.height), members), described
 
-    def _score(self, probes: Samples, claims: Ints) -> tuple[Floats, Floats]:
-        """The scores, and the lower of them and those without a probe's scraps of other kinds."""
-        whole = probes.recordings
-        scores, enough, tables = self._ask(probes, claims), np.zeros(len(probes), bool), {}
-        for name, usual in self._usual.items():
-            counts = _counts(whole, name)
-            total = np.add.reduceat(counts[probes.members.values], probes.members.offsets[:-1])
-            plenty: Bools = total >= ENOUGH * usual * self.settings.probe
-            enough |= plenty
-            if len(scraps := probes.members.take(np.flatnonzero(~plenty & (total > 0))).values):
-                tables[name] = whole.tables[name].filter(~pl.col("sample").is_in(scraps))
-        sure = scores
-        if tables and enough.any():
-            kept = {name: t for name, t in {**whole.tables, **tables}.items() if t.height}
-            sure = np.minimum(
-                scores, self._ask(Samples(Recordings(kept, whole.size), probes.members), claims)
-            )
-        return scores, np.where(enough[:, None], sure, np.nan)
-
-    def _ask(self, probes: Samples, claims: Ints) -> Floats:
-        try:
-            with one_thread():
-                return np.asarray(self._model.score(probes, claims), float)
-        except NotApplicable:  # the recording has nothing of the kind that the system reads
-            return np.full((len(probes), len(claims)), np.nan)
+    def _score(self, probes: Samples, claims: Ints) -> tuple[Floats, Floats, Floats]:
+        """The scores; the lower of them and those without any scraps of data; and the margins."""
+        lacking = evidence.lacking(probes, self._least, self.settings.probe)
+        thin = np.array(list(lacking.values()))
+        with one_thread():
+            sure = scores = evidence.ask(self._model, probes, claims)
+            if (thin.any(axis=0) & ~thin.all(axis=0)).any():
+                rest = evidence.ask(self._model, evidence.without(probes, lacking), claims)
+                sure = np.minimum(scores, rest)
+        margins = np.where(thin.any(axis=0), self.thresholds.margin, 0)
+        return scores, np.where(np.asarray(thin.all(axis=0))[:, None], np.nan, sure), margins
 
 
 def verify(
@@ -141,9 +123,3 @@ def identify(
 ) -> pl.DataFrame:
     """Opens the profiles and calls Profiles.identify."""
     return Profiles(profiles, system).identify(data, **reading)
-
-
-def _counts(recordings: Recordings, table: str) -> Ints:
-    if table not in recordings.tables:
-        return np.zeros(recordings.size, int)
-    return np.bincount(recordings.tables[table]["sample"].to_numpy(), minlength=recordings.size)

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 from filelock import FileLock
 
-from samehand.core.arrays import Ints
 from samehand.core.corpus import Corpus
 from samehand.errors import InputError, NotApplicable, unknown
 from samehand.evaluation.sources import Folder
@@ -53,7 +52,7 @@ def enrol(
             if not added:  # erasing someone must not depend on the system still fitting
                 folder.write(path, asdict(settings), corpus)
         if added:
-            corpus = _joined(corpus, added.take(np.sort(added.by_person.values)))
+            corpus = _without_copies(_joined(corpus, added.take(np.sort(added.by_person.values))))
         assert corpus
         found: dict[str, Any] = {}
         try:
@@ -84,7 +83,6 @@ def _without(corpus: Corpus, names: list[str]) -> Corpus:
 
 
 def _joined(old: Corpus | None, new: Corpus) -> Corpus:
-    """Samples that are already enrolled are skipped: copies would make the threshold lenient."""
     if not new.samples.height:
         raise InputError("The data has no samples of named people to enrol.")
     samples = new.samples.select("user", "session")
@@ -99,20 +97,11 @@ def _joined(old: Corpus | None, new: Corpus) -> Corpus:
         both = pl.concat([tables.get(name, own.clear()), own], how="diagonal_relaxed")
         tables[name] = both if "sample" in table else both.unique(maintain_order=True)
     everyone = pl.concat([old.samples, samples.select("user", session=renamed)])
-    joined = Corpus(everyone, tables, old.synthetic or new.synthetic)
-    content = _content(joined)
-    fresh = np.flatnonzero(~np.isin(content[start:], content[:start]))
-    if skipped := new.samples.height - len(fresh):
-        log.info(f"{skipped:,} samples were already enrolled.")
-    return joined.take(np.concatenate([np.arange(start), start + fresh]))
+    return Corpus(everyone, tables, old.synthetic or new.synthetic)
 
 
-def _content(corpus: Corpus) -> Ints:
-    """A hash of each sample's maker and rows."""
-    hashes = corpus.samples["user"].hash().to_numpy().copy()
-    for table in corpus.tables.values():
-        if "sample" in table:
-            np.add.at(
-                hashes, table["sample"].to_numpy(), table.drop("sample").hash_rows().to_numpy()
-            )
-    return hashes
+def _without_copies(corpus: Corpus) -> Corpus:
+    """Copies would let the rehearsal behind the threshold see its own test samples."""
+    if copies := corpus.copies.sum():
+        log.info(f"Skipped, as copies of samples that are enrolled: {copies:,}.")
+    return corpus.take(np.flatnonzero(~corpus.copies))

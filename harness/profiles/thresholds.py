@@ -1,6 +1,7 @@
 """Thresholds for a chosen FAR, from the enrolment data alone."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import polars as pl
@@ -14,16 +15,19 @@ from samehand.evaluation.jobs import one_thread
 from samehand.evaluation.loop import evaluate
 from samehand.metrics.curves import eer_threshold, far_threshold
 from samehand.plugins.interfaces import Algorithm
+from samehand.profiles.evidence import Deprived, least_evidence
 from samehand.protocols import splits
 
 GROUPS = 4  # each in turn plays strangers to the rest
+PEOPLE_FOR_MARGIN = 200  # with more, one group gives trials enough
 
 
 @dataclass(frozen=True)
 class Thresholds:
     verify: float
     identify: float  # for the best of all profiles' scores
-    frr: float | None  # on the held-out enrolment samples
+    margin: float  # added to both for a recording that lacks some kind of data
+    frr: float  # on the held-out enrolment samples
     caveat: str
 
 
@@ -31,8 +35,7 @@ def thresholds(
     corpus: Corpus, algorithm: Algorithm, far: float, probe: int, seed: int
 ) -> Thresholds:
     folds = _rehearsals(corpus, probe)
-    with one_thread():
-        tried = Outcome.join([evaluate(corpus, fold, algorithm, seed) for fold in folds])
+    tried = _tried(corpus, folds, algorithm, seed)
     answered = ~np.isnan(tried.score)
     genuine, impostor = tried.score[tried.genuine], tried.score[tried.impostor & answered]
     if not len(impostor) or not (tried.genuine & answered).any():
@@ -52,7 +55,26 @@ def thresholds(
         caveats.append(f"With under {GROUPS} people, none could play a stranger.")
     caveats += ["Enrol more people before relying on the FAR."] if caveats else []
     frr = float(np.mean(~(genuine >= verify)))
-    return Thresholds(verify, max(identify, verify), frr, " ".join(caveats))
+    few_folds = folds[: max(PEOPLE_FOR_MARGIN // len(corpus.people), 1)]
+    margin = max(_strictest_on_parts(corpus, few_folds, algorithm, far, seed) - verify, 0)
+    return Thresholds(verify, max(identify, verify), margin, frr, " ".join(caveats))
+
+
+def _strictest_on_parts(
+    corpus: Corpus, folds: list[Fold], algorithm: Algorithm, far: float, seed: int
+) -> float:
+    """The threshold that keeps the FAR whichever kinds of data an impostor leaves out."""
+    kinds, limit = list(least_evidence(corpus.recordings)), -np.inf
+    for lost in (lost for count in range(1, len(kinds)) for lost in combinations(kinds, count)):
+        tried = _tried(corpus, folds, Deprived(algorithm, lost), seed)
+        if len(impostor := tried.score[tried.impostor & ~np.isnan(tried.score)]):
+            limit = max(limit, far_threshold(impostor, far))
+    return limit
+
+
+def _tried(corpus: Corpus, folds: list[Fold], algorithm: Algorithm, seed: int) -> Outcome:
+    with one_thread():
+        return Outcome.join([evaluate(corpus, fold, algorithm, seed) for fold in folds])
 
 
 def _rehearsals(corpus: Corpus, probe: int) -> list[Fold]:

@@ -44,17 +44,24 @@ class Sessions(_Evidence):
         return [gallery, *splits.two_halves(corpus, earlier, probes, self.probe)]
 
     def caveats(self, corpus: Corpus) -> list[str]:
-        sizes, found = corpus.by_person.sizes, []
-        if len(few := np.flatnonzero(sizes < 2)):
+        samples, found = splits.comparable(corpus), []
+        sessions = _session_counts(corpus)
+        if copies := corpus.copies[corpus.by_person.values].sum():
+            found.append(f"Left out, as copies of the same person's earlier samples: {copies:,}.")
+        if len(few := np.flatnonzero(sessions == 0)):
             found.append(f"Left out, with fewer than two samples: {splits.naming(corpus, few)}.")
-        if len(once := np.flatnonzero((sizes >= 2) & (_session_counts(corpus) == 1))):
-            who = "everyone" if len(once) == (sizes >= 2).sum() else splits.naming(corpus, once)
+        if np.count_nonzero(sessions) < 4:
+            found.append(
+                "With under four people, one is enrolled alone, with no rival to learn from."
+            )
+        if len(once := np.flatnonzero(sessions == 1)):
+            who = "everyone" if sessions.max() == 1 else splits.naming(corpus, once)
             found.append(
                 f"One session for {who}: its earlier samples enrol and its later ones test, "
                 "which flatters."
             )
         if self.probe > 1:
-            _, later = splits.earlier_and_later(corpus, corpus.by_person.values, TEST_SHARE)
+            _, later = splits.earlier_and_later(corpus, samples, TEST_SHARE)
             tested = corpus.users[splits.runs(corpus, later, self.probe).values]
             if len(untested := np.setdiff1d(corpus.users[later], tested)):
                 who = splits.naming(corpus, untested)
@@ -110,6 +117,7 @@ class Default(_Evidence):
 
 
 def _session_counts(corpus: Corpus) -> Ints:
-    own = corpus.by_person
-    starts = np.diff(own.group << 32 | corpus.sessions[own.values], prepend=-1) != 0
-    return np.bincount(own.group[starts], minlength=len(own))
+    samples = splits.comparable(corpus)
+    users = corpus.users[samples].astype(np.int64)
+    starts = np.diff(users << 32 | corpus.sessions[samples], prepend=-1) != 0
+    return np.bincount(users[starts], minlength=len(corpus.people))

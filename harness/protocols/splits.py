@@ -14,14 +14,15 @@ NAMES_SHOWN = 20
 
 
 def comparable(corpus: Corpus) -> Ints:
-    """The samples of everyone who has at least two, sorted by person and time."""
-    people = np.flatnonzero(corpus.by_person.sizes >= 2)
+    """The samples of everyone who has at least two, without copies, sorted by person and time."""
+    samples = corpus.by_person.values[~corpus.copies[corpus.by_person.values]]
+    people = np.flatnonzero(np.bincount(corpus.users[samples]) >= 2)
     if len(people) < 2:
         raise NotApplicable(
-            "a comparison needs two people with two samples each; "
+            "a comparison needs two people with two different samples each; "
             f"{len(people)} of the {len(corpus.people)} here have that many"
         )
-    return corpus.by_person.take(people).values
+    return of_people(corpus, samples, people)
 
 
 def earlier_and_later(corpus: Corpus, samples: Ints, share: float) -> tuple[Ints, Ints]:

@@ -10,8 +10,9 @@ import polars as pl
 from samehand.errors import InputError, unknown
 from samehand.evaluation.rows import SAME_TRIALS, Result, shown_metrics, to_frame
 from samehand.evaluation.sources import Folder
-from samehand.evaluation.store import Store
+from samehand.evaluation.store import Record, Store
 from samehand.metrics.summary import metric
+from samehand.plugins import reads
 from samehand.plugins.source import package_digest
 from samehand.reports.results import task_groups, task_table
 from samehand.reports.settings import natural
@@ -26,7 +27,7 @@ def leaderboard(suite: Suite = None, *, task: Names = None, results: Folder = No
     """Stored rows, each with its `rank` among those on the same trials. Real data comes first."""
     store = Store(results)
     records = {record.path.stem: record for record in store.rows()}
-    rows = [record.meta["row"] for record in records.values()]
+    rows = _ranking_rows(list(records.values()))
     if not rows:
         raise InputError(f"No results are stored in {store.folder}. Start with: samehand run")
     if suite and Path(suite).suffix == ".toml":
@@ -38,6 +39,22 @@ def leaderboard(suite: Suite = None, *, task: Names = None, results: Folder = No
     frame = to_frame([Result.stored(records[row["result"]]) for row in rows])
     ranked = [row for same in groups(frame.to_dicts(), *SAME_TRIALS) for row in _ranked(same)]
     return pl.from_dicts(ranked, schema={**frame.schema, "rank": pl.Int64})
+
+
+def _ranking_rows(records: list[Record]) -> list[Row]:
+    """The rows that have figures, with notes on failed rivals and on plugins edited since."""
+    failed: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for row in (record.meta["row"] for record in records):
+        if row["status"] == "failed":
+            failed[row["suite"], row["task"]].append(f"Not ranked, as it failed: {row['system']}.")
+    rows = []
+    for record in (record for record in records if record.meta["row"]["status"] == "ok"):
+        row, edited = record.meta["row"], not reads.unchanged(record.meta["reads"])
+        stale = [f"{row['system']} has changed since this was stored; run it again."] * edited
+        notes = [row["notes"], *stale, *failed[row["suite"], row["task"]]]
+        row["notes"] = "\n".join(filter(None, notes))
+        rows.append(row)
+    return rows
 
 
 def chosen(rows: list[Row], column: str, names: Names) -> list[Row]:

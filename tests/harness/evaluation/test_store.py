@@ -2,12 +2,14 @@ import errno
 import json
 import logging
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import samehand
 from samehand.evaluation import jobs
+from samehand.plugins import registry
 
 DATA = "synthetic:users=6"
 
@@ -121,3 +123,59 @@ def test_a_row_can_be_run_again_from_its_command(cli):
     row = samehand.run("quick", system="som", seed=3).row(0, named=True)
     [again] = cli(*shlex.split(row["command"])[1:], "--format", "json").rows
     assert again["eer"] == row["eer"]
+
+
+def test_a_file_that_a_plugin_reads_is_part_of_its_code(plugin_file, computed):
+    plugin_file(
+        score="float(open('sign.txt').read()) * distance", on_fit="open('log', 'a').write('.')"
+    )
+    Path("sign.txt").write_text("-1")
+    good = samehand.compare(DATA, "./mine.py")["eer"][0]
+    computed.clear()
+    assert samehand.compare(DATA, "./mine.py")["eer"][0] == good
+    assert not computed
+    Path("sign.txt").write_text("+1")
+    assert samehand.compare(DATA, "./mine.py")["eer"][0] == pytest.approx(1 - good)
+
+
+def test_plugins_in_two_folders_keep_their_own_helpers(plugin_file):
+    for folder, sign in (("a", "-1"), ("b", "+1")):
+        Path(folder).mkdir()
+        Path(folder, "sign.py").write_text(f"SIGN = {sign}")
+        plugin_file(f"{folder}/mine.py", score="sign.SIGN * distance", prelude="import sign")
+    good, bad = samehand.compare(DATA, "a/mine.py", "b/mine.py")["eer"]
+    assert good == pytest.approx(1 - bad)
+    Path("a/sign.py").write_text("SIGN = +1")
+    assert samehand.compare(DATA, "a/mine.py")["eer"][0] == bad
+
+
+def test_an_object_that_leans_on_a_closure_is_never_reused():
+    def made(sign):
+        class Signed(samehand.Algorithm):
+            def fit(self, enrolment, rng):
+                model = enrolment.fit(registry.create(samehand.Algorithm, "som"))
+                return SimpleNamespace(score=lambda *trials: sign * model.score(*trials))
+
+        return Signed()
+
+    good, bad = (samehand.compare(DATA, made(sign))["eer"][0] for sign in (1, -1))
+    assert good == pytest.approx(1 - bad)
+
+
+def test_parameters_that_are_not_fields_are_refused():
+    class Loose(samehand.Classifier):
+        def __init__(self, power):
+            self.power = power
+
+    with pytest.raises(samehand.InputError, match="no __init__"):
+        samehand.compare(DATA, Loose(2))
+
+
+def test_the_leaderboard_names_edited_and_failed_plugins(cli, plugin_file):
+    plugin_file()
+    samehand.compare(DATA, "./mine.py", "knn")
+    plugin_file(on_fit="1 / 0")
+    assert "./mine.py has changed" in cli("leaderboard").out
+    samehand.compare(DATA, "./mine.py", "knn")
+    assert samehand.leaderboard()["system"].to_list() == ["knn"]
+    assert "as it failed: ./mine.py" in cli("leaderboard").out

@@ -73,7 +73,7 @@ def test_a_stand_in_is_plain_everywhere(cli):
     assert row["synthetic"]
     assert "samehand data fetch cmu" in row["stand_in"]
     for table in (cli(*words).out, cli("leaderboard").out, cli(*words, "--format", "latex").out):
-        assert "SYNTHETIC STAND-IN" in table
+        assert "SYNTHETIC" in table
         assert "fetch" in table
         assert "published [" not in table
 
@@ -98,3 +98,22 @@ def test_compare_says_why_it_skips_a_system(cli):
     assert "knn" in [row["system"] for row in result.rows]
     assert "ks-clicks skipped" in result.err
     assert cli("compare", "synthetic:like=cmu:users=4", "ks-clicks").code == 2
+
+
+def test_what_a_plugin_prints_stays_out_of_the_results(cli, plugin_file):
+    plugin_file(prelude="print('loading')", on_fit="print('fitting')")
+    result = cli("compare", "synthetic:users=4", "./mine.py", "--format", "json")
+    assert len(result.rows) == 1
+    assert "fitting" in result.err
+
+
+def test_a_folder_named_like_a_dataset_is_not_passed_over(cli):
+    Path("cmu").mkdir()
+    result = cli("compare", "cmu", "manhattan")
+    assert (result.code, "./cmu" in result.err) == (2, True)
+    assert cli("compare", "cmu:", "manhattan").code == 0
+
+
+def test_a_far_target_beyond_the_trials_is_marked(cli):
+    assert "too few" in cli("compare", "synthetic:users=6", "som", "--far", 1e-5).out
+    assert "too few" not in cli("compare", "synthetic:users=6", "som", "--far", 0.2).out

@@ -80,3 +80,33 @@ def test_parentheses_protect_a_member_spec():
     first, second = specs.expand("sum:members=(knn:k=1)+som,ann:refit=no")
     assert specs.convert(first.parameters["members"], tuple[str, ...], "") == ("knn:k=1", "som")
     assert str(second) == "sum:members=ann:refit=no"
+
+
+PEEKING = """
+import samehand
+
+class Model:
+    def __init__(self, scale, means):
+        self.scale, self.means = scale, means
+
+    def score(self, probes, claims):
+        return -abs(probes.vectors("mouse")[:, :1] - self.means[claims]) / self.scale
+
+class Peeking(samehand.Algorithm):
+    def fit(self, enrolment, rng):
+        everything = enrolment.samples.recordings.view("mouse").values
+        {line}
+        return Model(everything[:, 0].std(), enrolment.samples.vectors("mouse")[:6, 0])
+"""
+
+
+def test_conformance_catches_scaling_by_test_samples():
+    Path("peek.py").write_text(PEEKING.format(line=""))
+    [broken] = samehand.conform("./peek.py").filter(holds=False)["rule"]
+    assert "only what they are given" in broken
+
+
+def test_a_plugin_cannot_change_the_features_that_others_read():
+    Path("peek.py").write_text(PEEKING.format(line="everything *= 0"))
+    rows = samehand.compare("synthetic:users=4", "./peek.py", "knn:view=mouse")
+    assert rows["status"].to_list() == ["failed", "ok"]

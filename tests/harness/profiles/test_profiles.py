@@ -100,3 +100,21 @@ def test_the_caller_can_name_a_file_plugin(cli, plugin_file):
     assert result.code == 1
     assert "accept" in result.out
     assert "reject" in result.out
+
+
+@pytest.mark.parametrize("kept", ["keys", "pointer"])
+def test_leaving_out_a_kind_of_data_does_not_raise_the_far(corpus, kept):
+    system = "product:members=(som:view=keyboard)+ks-clicks"
+    samehand.enrol("profiles", part(corpus, range(12), range(4)), system, far=0.02)
+    profiles, strangers = samehand.Profiles("profiles"), part(corpus, range(12, 24), range(5))
+    partial = replace(strangers, tables={kept: strangers.tables[kept]})
+    tried = pl.concat(profiles.verify(partial, person) for person in profiles.people)
+    assert (tried["decision"] == "accept").mean() < 0.04
+
+
+def test_a_row_with_most_features_missing_is_too_little_evidence():
+    table = pl.DataFrame(np.random.default_rng(0).normal(size=(80, 10)))
+    table = table.with_columns(user=np.arange(80) // 20)
+    samehand.enrol("profiles", table, "scaled-manhattan")
+    decisions = samehand.verify("profiles", table.select("user", *table.columns[:8]))
+    assert set(decisions["decision"]) == {"too little evidence"}

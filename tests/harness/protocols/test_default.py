@@ -41,7 +41,7 @@ def test_one_session_and_too_little_data_are_said():
     corpus = corpus_of({"ada": [1] * 4, "bo": [1] * 4, "cy": [1]})
     protocol = Default().resolve(corpus)
     assert type(protocol).__name__ == "WithinSession"
-    few, once = protocol.caveats(corpus)
+    few, _, once = protocol.caveats(corpus)
     assert "(cy)" in few
     assert "One session for everyone" in once
 
@@ -54,3 +54,12 @@ def test_more_evidence_lowers_the_error():
         < eer["sessions:probe=1:enrol=18"]
         < eer["sessions:probe=1:enrol=2"]
     )
+
+
+def test_a_copied_session_changes_no_result():
+    rng = np.random.default_rng(0)
+    once = pl.DataFrame(rng.normal(size=(60, 4))).with_columns(user=np.arange(60) // 10, session=1)
+    twice = pl.concat([once, once.with_columns(session=2)])
+    clean, copied = (samehand.compare(f, "manhattan").row(0, named=True) for f in (once, twice))
+    assert copied["eer"] == clean["eer"] > 0.3
+    assert "copies" in copied["notes"]

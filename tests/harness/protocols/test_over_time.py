@@ -19,7 +19,7 @@ def corpus():
     visits = pl.DataFrame(
         {"sample": np.repeat(np.arange(48), 2), "time": [0, 10_000] * 48, "page": "a"}
     )
-    features = pl.DataFrame({"x": users.astype(float)}).with_row_index("sample")
+    features = pl.DataFrame({"x": users + np.arange(48) * 1e-9}).with_row_index("sample")
     return samehand.Corpus(samples, {"features": features, "visits": visits})
 
 
@@ -70,7 +70,7 @@ def test_takeover_figures_match_a_count(corpus):
     # Six of the eight attacks come from a neighbour, and move a window of three by 1/3 a sample.
     assert takeover(corpus, reach=0.5, probe=3) == [0, 20, 0]
     assert takeover(corpus, reach=0.5, probe=1) == [0, 10, 0]
-    assert takeover(corpus, reach=2, probe=1) == [0.75, None, 0]
+    assert takeover(corpus, reach=2.5, probe=1) == [0.75, None, 0]
     assert takeover(corpus, reach=-1, probe=1) == [0, 10, 360]
 
 

@@ -53,4 +53,4 @@ def test_one_sitting_and_copies_across_the_split(capsys):
     assert (found["duplicated"], found["one_session"]) == (1, 2)
     assert "One sitting only for 2 people (u1, u2)" in found["warnings"]
     assert execute(["data", "info", "moves.csv"]) == 0
-    assert "duplicate an enrolment sample: 1." in capsys.readouterr().out
+    assert "duplicate an earlier sample: 1." in capsys.readouterr().out
