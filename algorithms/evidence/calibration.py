@@ -1,5 +1,6 @@
 """Turns scores into natural-log likelihood ratios."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,8 @@ from samehand.algorithms.evidence.rehearsal import Rehearsal
 from samehand.core.arrays import Bools, Floats, Ints
 from samehand.core.samples import Enrolment, Samples
 from samehand.plugins.interfaces import Algorithm, Model
+
+PRIOR_TRIALS = 20  # with this many trials in the smaller class, a prior and the fit weigh the same
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +27,13 @@ class Calibration:
     bias: float
 
     @classmethod
-    def fit(cls, scores: Floats, genuine: Bools, ridge: float = 1e-4) -> "Calibration | None":
+    def fit(
+        cls, scores: Floats, genuine: Bools, ridge: float = 1e-4, prior: Sequence[float] = ()
+    ) -> "Calibration | None":
         """Logistic regression with equal priors and no negative weight. None if a class is empty.
 
         Platt's softened targets keep the ratios modest when a few trials separate perfectly.
+        `prior` gives weights that already make rough ratios, to lean on when trials are few.
         """
         scores, genuine = scores.reshape(-1, scores.shape[-1]), genuine.ravel()
         answered = np.isfinite(scores).any(axis=1)
@@ -53,7 +59,12 @@ class Calibration:
         # Above zero, so that an unlucky rehearsal cannot flatten every score into a tie.
         bounds = [(1e-3, None)] * len(spread) + [(None, None)]
         w = minimize(loss, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B", bounds=bounds).x
-        return cls(w[:-1] / spread, neutral, float(w[-1]))
+        weights, bias = w[:-1] / spread, w[-1]
+        if prior:
+            lean = PRIOR_TRIALS / (PRIOR_TRIALS + count.min())
+            weights += lean * (np.array(prior) - weights)
+            bias += lean * (neutral @ np.array(prior) - bias)
+        return cls(weights, neutral, float(bias))
 
     def __call__(self, scores: Floats) -> Floats:
         missing = np.isnan(scores)
@@ -75,7 +86,11 @@ class Evidence:
 
 
 def calibrated(
-    enrolment: Enrolment, *algorithms: Algorithm, pool: int = 1, strangers: bool = False
+    enrolment: Enrolment,
+    *algorithms: Algorithm,
+    pool: int = 1,
+    strangers: bool = False,
+    prior: Sequence[float] = (),
 ) -> Evidence:
     """Fits the algorithms twice: for a rehearsal, which sets their weights, and in full.
 
@@ -88,5 +103,5 @@ def calibrated(
             trials = [turn.trials(turn.enrolment.fit(each)) for each in algorithms]
             scores.append(np.column_stack([matrix.ravel() for matrix, _ in trials]))
             genuine.append(trials[0][1].ravel())
-        calibration = Calibration.fit(np.concatenate(scores), np.concatenate(genuine))
+        calibration = Calibration.fit(np.concatenate(scores), np.concatenate(genuine), prior=prior)
     return Evidence(tuple(enrolment.fit(each) for each in algorithms), calibration)

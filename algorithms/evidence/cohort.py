@@ -10,6 +10,7 @@ from samehand.core.samples import Enrolment, Samples
 from samehand.plugins.interfaces import Algorithm, Model
 
 FEWEST_RIVALS = 3
+KNEE = 3.0
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class AgainstCohort(Algorithm):
 
 @dataclass(frozen=True, eq=False)
 class Normalised:
-    """With `nearest`, only that many of the cohort's best scores for a probe count."""
+    """With `nearest`, only that many of the cohort's best scores for a probe count. They lie close
+    together, so standard scores beyond KNEE then grow only logarithmically."""
 
     model: Model
     cohort: Ints
@@ -55,4 +57,5 @@ class Normalised:
         with np.errstate(invalid="ignore", divide="ignore"):
             mean = (np.nansum(rivals, axis=1, keepdims=True) - spare) / count
             variance = (np.nansum(rivals**2, axis=1, keepdims=True) - spare**2) / count - mean**2
-            return np.asarray((claimed - mean) / np.sqrt(np.maximum(variance, 1e-12)))
+            z = (claimed - mean) / np.sqrt(np.maximum(variance, 1e-12))
+        return np.asarray(KNEE * np.arcsinh(z / KNEE) if self.nearest else z)

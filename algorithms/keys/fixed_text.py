@@ -18,6 +18,7 @@ from samehand.plugins.interfaces import Algorithm, Model, View
 
 HALF_LIFE_SHARE, SHORTEST_HALF_LIFE = 0.18, 10  # of a person's samples, and in samples
 KNEES = np.array([0.2, 5.0])  # where a scale may turn logarithmic, in typical magnitudes
+PRIOR_WEIGHTS = (0.5, 0.2, 2.0)
 CLEARLY = 5  # nats
 VALUES_PER_BLOCK = 1 << 16
 
@@ -32,13 +33,11 @@ class FixedText(Algorithm):
         recordings = enrolment.samples.recordings
         view = Timings(shared_text(recordings)) if self.view == "timings" else self.view
         columns = Columns.of(enrolment.samples, view)
-        several = enrolment.profiles > 1 or enrolment.background
-        scorers = (
-            (Densities.fit, Densities.fit_in_crowd, Rivals.fit) if several else (Densities.fit,)
-        )
-        return calibrated(
-            enrolment, *(_OnColumns(columns, scorer) for scorer in scorers), strangers=True
-        )
+        scorers = Densities.fit, Densities.fit_in_crowd, Rivals.fit
+        algorithms = [_OnColumns(columns, scorer) for scorer in scorers]
+        if enrolment.profiles == 1 and not enrolment.background:
+            return enrolment.fit(algorithms[0])
+        return calibrated(enrolment, *algorithms, strangers=True, prior=PRIOR_WEIGHTS)
 
 
 @dataclass(frozen=True, eq=False)

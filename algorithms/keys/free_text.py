@@ -24,7 +24,8 @@ from samehand.plugins.interfaces import Algorithm, Model
 
 PROFILE_KEYS = 2000  # a profile keeps the latest
 COHORT, FEWEST_RIVALS, NEAREST_SHARE = 100, 50, 0.15
-REHEARSED_KEYS, FEWEST_REHEARSED_PROBES = 30_000, 100
+REHEARSED_KEYS, FEWEST_REHEARSED_PROBES = 20_000, 100
+PRIOR_WEIGHT = 1.3
 KEYS_PER_BLOCK, PEOPLE_PER_BLOCK = 512, 32
 
 
@@ -53,7 +54,9 @@ class FreeText(Algorithm):
             rehearsed = _enrolled(rehearsal.enrolment, predictor, contexts, rng)
             claims, owners = np.arange(rehearsal.enrolment.profiles), rehearsal.owners
             scores = rehearsed.score(rehearsal.probes, claims, owners)
-            calibration = Calibration.fit(scores[..., None], owners[:, None] == claims)
+            calibration = Calibration.fit(
+                scores[..., None], owners[:, None] == claims, prior=[PRIOR_WEIGHT]
+            )
         return Evidence((_enrolled(enrolment, predictor, contexts, rng),), calibration)
 
 

@@ -12,8 +12,8 @@ from samehand.core.arrays import Floats, Ints, Rng
 Learn = Callable[[Floats, float], Floats]
 
 EMBEDDING = 8
-WEIGHT_DECAY = 0.15
-MUON = 0.4
+WEIGHT_DECAY = 0.25
+MUON_RATE = 0.5  # as a share of the rate given
 COMPONENTS = 3
 OFFSETS = np.linspace(-0.4, 0.4, COMPONENTS, dtype=np.float32)[:, None]
 NARROWEST = 0.06  # wide enough not to lock on to the ticks of one machine's timer
@@ -49,7 +49,7 @@ class Matrix(Weights):
         for _ in range(4):  # Newton-Schulz, with Muon's published coefficients
             gram = x @ x.T
             x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
-        return np.asarray(MUON * max(x.shape) ** 0.5 * (x.T if tall else x))
+        return np.asarray(MUON_RATE * max(x.shape) ** 0.5 * (x.T if tall else x))
 
 
 class Network:

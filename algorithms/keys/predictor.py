@@ -15,9 +15,9 @@ from samehand.core.arrays import Floats, Ints, Rng
 
 TIMINGS, PREDICTED = 3, 2  # the down-down time follows from the other two
 SITUATION = 17
-OVERALL_NOTES, CONTEXT_NOTES = 32, 3  # learnt, beside the mean surprises and a count
+OVERALL_NOTES, CONTEXT_NOTES = 40, 5  # learnt, beside the mean surprises and a count
 ENTRY = 1 + TIMINGS + CONTEXT_NOTES
-WRITER, READER = [64, 64], [128, 64]
+WRITER, READER = [96, 96], [128, 96]
 # Means are shrunk as if they included this many more keystrokes of no surprise.
 POPULATION_PRIOR, PERSON_PRIOR, CONTEXT_PRIOR = 20, 5, 2
 FIRST_TRUST = 0.2  # in each context's mean surprise, before the reader corrects it

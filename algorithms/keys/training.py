@@ -7,7 +7,8 @@ from samehand.algorithms.keys.predictor import Predictor
 from samehand.core.arrays import Rng, Rows
 
 PEOPLE_PER_STEP, PREDICTED_PASSAGES, NOTED_PASSAGES = 4, 5, 16
-EPOCHS, FEWEST_STEPS, RATE = 25, 200, 3e-3
+FEWEST_STEPS, RATE = 200, 3e-3
+EPOCHS, PASSAGES_PER_EPOCH = (10, 30), 400  # more typing bears more passes before it overfits
 VARIED_ENOUGH = 40  # with this many people, half of the steps invent their typists
 
 
@@ -17,7 +18,8 @@ def trained(people: Rows, contexts: int, most_steps: int, rng: Rng) -> Predictor
     passages = Rows(people.values, np.append(starts, len(people.values)))
     owned = np.split(np.arange(len(starts)), np.flatnonzero(np.diff(people.group[starts])) + 1)
     per_step = PEOPLE_PER_STEP * np.clip(len(starts) / len(owned) / 3, 1, PREDICTED_PASSAGES)
-    steps = min(max(int(EPOCHS * len(starts) / per_step), FEWEST_STEPS), most_steps)
+    epochs = np.clip(len(starts) / PASSAGES_PER_EPOCH, *EPOCHS)
+    steps = min(max(int(epochs * len(starts) / per_step), FEWEST_STEPS), most_steps)
     for step in range(1, steps + 1):
         noted, predicted = [], []
         for person in rng.integers(len(owned), size=PEOPLE_PER_STEP):

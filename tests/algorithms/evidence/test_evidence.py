@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from samehand.algorithms.evidence.calibration import Calibration
-from samehand.algorithms.evidence.cohort import Normalised
+from samehand.algorithms.evidence.cohort import KNEE, Normalised
 from samehand.algorithms.evidence.rehearsal import MOST_PEOPLE, MOST_PROBES, Rehearsal
 from samehand.core.arrays import Rows
 from samehand.core.corpus import NOBODY, Recordings
@@ -52,6 +52,7 @@ def test_cohort_scores_match_brute_force(nearest, makers):
         absent = [4, claim] if makers is None else [4, claim, makers[probe]]
         best = np.sort(scores[probe, np.setdiff1d(cohort, absent)])[::-1][:nearest]
         expected = (scores[probe, claim] - best.mean()) / best.std()
+        expected = KNEE * np.arcsinh(expected / KNEE) if nearest else expected
         np.testing.assert_allclose(found[probe, claim], expected)
 
 
@@ -74,3 +75,12 @@ def test_rehearsals_are_bounded_truthful_and_out_of_sample(people, others):
 def test_there_is_no_rehearsal_without_a_second_person_or_a_second_sample():
     assert Rehearsal.of(enrolment(1, 10)) is None
     assert Rehearsal.of(enrolment(10, 1)) is None
+
+
+def test_a_prior_counts_on_few_trials_and_fades_on_many():
+    rng = np.random.default_rng(0)
+    for trials, slope in [(4, 5), (20_000, 2)]:
+        genuine = np.arange(trials) % 2 == 0
+        scores = rng.normal(2.0 * genuine - 1)[:, None]
+        calibration = Calibration.fit(scores, genuine, prior=[5])
+        assert calibration.weights[0] == pytest.approx(slope, rel=0.1)
