@@ -131,15 +131,15 @@ def test_identical_timings_give_finite_scores(algorithm):
 
 
 def test_free_text_finds_no_evidence_in_which_keys_were_typed():
-    """Everyone types alike, but each account has its own text, which impostors type too."""
+    """Everyone types alike, but each account has its own text."""
     pool = typists(1, each=40 * EACH)
     rng = np.random.default_rng(1)
     texts = rng.choice(list("abcdefghijklmnopqrstuvwxyz"), (40, 14))
     corpus = with_keys(pool, lambda k: k.with_columns(key=np.repeat(texts, EACH, axis=0).ravel()))
     corpus = with_keys(corpus, lambda keys: _timed_at_random(keys, rng))
     model = enrolled(corpus, range(40)).fit(FreeText())
-    scores = model.score(samples(corpus, range(40), [9]), np.arange(40))
-    assert abs(np.diag(scores).mean()) < 0.5
+    assert auc(model, corpus, 40, 40) < 0.6
+    assert model.score(samples(corpus, range(40), [9]), np.arange(40)).diagonal().mean() < 0.5
 
 
 def _timed_at_random(keys, rng):
