@@ -34,7 +34,9 @@ def test_examples_run(page, cli, saved_files):
         if kind == "sh":
             for line in text.splitlines():
                 program, *words = shlex.split(line, comments=True)
-                assert (program, cli(*words).code) == ("samehand", 0), line
+                assert program == "samehand", line
+                assert not {"fetch", "collect", "--cluster"} & set(words), "tests use no network"
+                assert cli(*words).code == 0, line
         else:
             exec(text, names := {"__name__": "example"})
             for test in (value for name, value in names.items() if name.startswith("test_")):

@@ -92,7 +92,10 @@ class Threads:
         return self.pool.submit(job, corpus)
 
     def finished(self, futures: list[Any]) -> set[Any]:
-        return wait(futures, return_when=FIRST_COMPLETED).done
+        # Polars' signal handler resumes an endless wait, which would leave Ctrl-C unheard.
+        while not (done := wait(futures, 0.1, FIRST_COMPLETED).done):
+            pass
+        return done
 
 
 @contextmanager

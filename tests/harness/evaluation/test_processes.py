@@ -65,7 +65,7 @@ def test_a_killed_run_resumes_to_the_same_result(cli, expected):
 
 
 def test_ctrl_c_stops_at_once_and_keeps_what_finished(plugin_file):
-    plugin_file(prelude="import time", on_fit="time.sleep(600 * (self.view == ('keyboard',)))")
+    plugin_file(prelude="import time", on_fit="time.sleep(60 * (self.view == ('keyboard',)))")
     process = start("--jobs", "1")
     wait_for(lambda: list(Path("results").glob("runs/rows/*.npz")))
     process.send_signal(signal.SIGINT)

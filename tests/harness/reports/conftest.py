@@ -46,7 +46,7 @@ def keep():
         summary, name = summarise(outcome), f"row{len(list(Store(None).rows()))}"
         row = measured(row | {"split": row["protocol"], "result": name}, outcome, summary)
         people = [f"Participant{index}" for index in range(5)]
-        Store(None).write("rows", name, "", {"row": row}, outcome, summary.replicates, people)
+        Store(None).write("rows", name, "", {"row": row, "reads": {}}, outcome, summary.replicates, people)
         return outcome
 
     return store
