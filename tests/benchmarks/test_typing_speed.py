@@ -1,0 +1,31 @@
+"""One decision of each typing model, view included, among few profiles and among many."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from samehand.core.arrays import Rows
+from samehand.core.samples import Samples
+from samehand.core.trials import Fold
+from samehand.evaluation.loop import enrol
+from samehand.plugins import registry
+from samehand.plugins.interfaces import Algorithm, Dataset
+
+
+@pytest.mark.parametrize("people", [10, 1000])
+@pytest.mark.parametrize(
+    ("system", "like"), [("fixed-text", "cmu"), ("free-text:steps=50", "aalto")]
+)
+def test_one_decision(benchmark, system, like, people):
+    spec = f"synthetic:like={like}:users={people}:sessions=1:samples=5"
+    corpus = registry.create(Dataset, spec).load(Path(), 0)
+    enrolment, _ = enrol(corpus, Fold("", corpus.by_person.values, None), 0)
+    model, first = enrolment.fit(registry.create(Algorithm, system)), np.array([0])
+    probe = corpus.take(first)
+
+    def decide():
+        return model.score(Samples(replace(probe).recordings, Rows.singles(first)), first)
+
+    assert benchmark(decide).item() > 0
