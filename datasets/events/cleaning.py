@@ -14,6 +14,7 @@ Cleaned = tuple[pl.DataFrame, Counter[str]]
 
 WRAP_MS = 2**32
 DAY_MS = 86_400_000
+ABSOLUTE_MS = 1e11  # later times, from 1973 on, are dates and not a stopwatch's readings
 REPEAT_MS = 1_100  # systems wait at most a second before a held key repeats
 OFF_SCREEN = 65_535
 
@@ -23,28 +24,32 @@ def notes(counts: Counter[str]) -> tuple[str, ...]:
     return tuple(f"{rule}: {count:,}." for rule, count in counts.items() if count)
 
 
-def unwrap(frame: pl.DataFrame, *times: str, by: str = "sample") -> tuple[pl.DataFrame, int]:
-    """Continues a 32-bit clock where a group has times within a day of both of its ends."""
-    late = pl.col(times[0]).is_between(WRAP_MS - DAY_MS, WRAP_MS)
-    wrapping = frame.lazy().filter(late).select(by).unique().collect()[by]
-    if wrapping.is_empty():
-        return frame, 0
-    wrapped = pl.col(by).is_in(wrapping.implode()) & (pl.col(times) < DAY_MS)
-    count = frame.select(wrapped.sum()).max_horizontal().item()
-    return frame.with_columns(pl.col(times) + wrapped.cast(pl.Float64) * WRAP_MS), count
+def _unwrapped(frame: pl.DataFrame, *times: str) -> tuple[pl.DataFrame, int]:
+    """Continues a 32-bit clock where a sample has times within a day of both of its ends."""
+    count = 0
+    for top in (WRAP_MS, WRAP_MS // 2):  # unsigned and signed
+        late = pl.col(times[0]).is_between(top - DAY_MS, top)
+        if frame.select(late.any()).item():
+            wrapped = (pl.col(times) < top - WRAP_MS + DAY_MS) & late.any().over("sample")
+            count += frame.select(wrapped.sum()).max_horizontal().item()
+            frame = frame.with_columns(pl.col(times) + wrapped.cast(pl.Float64) * WRAP_MS)
+    return frame, count
 
 
-def in_order(frame: pl.DataFrame, *times: str, by: str = "sample") -> Cleaned:
-    """Sorts by group and the first time column. Rows of the same instant keep their order."""
+def in_order(frame: pl.DataFrame, *times: str) -> Cleaned:
+    """Sorts by sample and the first time column. Rows of the same instant keep their order."""
     counts: Counter[str] = Counter()
-    timed = frame.filter(pl.col(times[0]).is_finite())
+    time, sample = pl.col(times[0]), pl.col("sample")
+    timed = frame.filter(time.is_finite())
+    if timed.select((time.min() <= 0) & (time.max() >= ABSOLUTE_MS)).item():
+        timed = timed.filter((time > 0) | (time.max().over(sample) < ABSOLUTE_MS))
     counts["Rows with no time, dropped"] = frame.height - timed.height
-    timed, counts["Times after a 32-bit clock wrapped, continued"] = unwrap(timed, *times, by=by)
-    if not timed[by].is_sorted():
-        timed = timed.sort(by, maintain_order=True)
-    backwards = (pl.col(times[0]) < pl.col(times[0]).shift()) & (pl.col(by) == pl.col(by).shift())
+    timed, counts["Times after a 32-bit clock wrapped, continued"] = _unwrapped(timed, *times)
+    if not timed["sample"].is_sorted():
+        timed = timed.sort(sample, maintain_order=True)
+    backwards = (time < time.shift()) & (sample == sample.shift())
     counts["Rows out of time order, sorted"] = unsorted = timed.select(backwards.sum()).item()
-    return timed.sort(by, times[0], maintain_order=True) if unsorted else timed, counts
+    return timed.sort(sample, time, maintain_order=True) if unsorted else timed, counts
 
 
 def distinct(frame: pl.DataFrame, *times: str) -> Cleaned:

@@ -1,6 +1,7 @@
 """Reads the files in zip and tar archives without unpacking them."""
 
 import lzma
+import os
 import tarfile
 import zipfile
 import zlib
@@ -30,9 +31,25 @@ def is_archive(path: Path) -> bool:
     return path.name.lower().endswith(SUFFIXES)
 
 
-def is_hidden(name: str) -> bool:
+def _is_hidden(name: str) -> bool:
     """Whether a relative path is one that systems add by themselves, such as `__MACOSX/._x`."""
     return "/." in f"/{name}" or "__MACOSX/" in name
+
+
+def walk(place: Path) -> list[Path]:
+    """The files below a folder, without hidden ones. Links are followed, but not in a circle."""
+    found: list[Path] = []
+    seen = set()
+    for folder, folders, names in os.walk(place, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not _is_hidden(f"{name}/"))
+        found += [Path(folder, name) for name in sorted(names) if not _is_hidden(name)]
+        if len(found) > MAX_ENTRIES:
+            raise InputError(f"{place} holds more than the limit of {MAX_ENTRIES:,} files.")
+    return found
 
 
 @contextmanager
@@ -96,7 +113,7 @@ def _name(archive: Path, entry: str, count: int) -> str:
 
 def _members(archive: Path, readers: Mapping[str, Callable[[], bytes]]) -> list[Member]:
     folder = archive.as_posix()
-    visible = sorted(name for name in readers if not is_hidden(name))
+    visible = sorted(name for name in readers if not _is_hidden(name))
     return [Member(PurePosixPath(f"{folder}/{name}"), readers[name]) for name in visible]
 
 

@@ -1,6 +1,5 @@
 """What readers of public corpora share: finding their files, loose or in archives, and caching."""
 
-import os
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -12,7 +11,7 @@ from polars.exceptions import PanicException
 
 from samehand.core.corpus import Corpus
 from samehand.datasets.public.archives import Member as Member
-from samehand.datasets.public.archives import check_size, is_archive, is_hidden, open_archive
+from samehand.datasets.public.archives import check_size, is_archive, open_archive, walk
 from samehand.datasets.public.cache import cached
 from samehand.errors import CorpusAbsent, InputError
 from samehand.plugins.interfaces import Dataset
@@ -38,7 +37,7 @@ class PublicCorpus(Dataset):
         place = self._place(root)
         if not place.is_dir():
             return [place]
-        found = _walk(place)
+        found = walk(place)
         matches = [self._match(file.as_posix()) for file in found]
         whole = {match[0] for match in matches if match} == set(self.patterns)
         kept = [
@@ -120,17 +119,6 @@ class PublicCorpus(Dataset):
                 cause = f"{type(error).__name__}: {error}".partition("\n")[0][:200]
                 message = f"{blamed} cannot be read as part of the {self.folder} corpus ({cause})."
                 raise InputError(message) from error
-
-
-def _walk(place: Path) -> list[Path]:
-    found: list[Path] = []
-    seen = set()
-    for folder, folders, names in os.walk(place, followlinks=True):
-        seen.add(os.path.realpath(folder))
-        new = (name for name in folders if os.path.realpath(Path(folder, name)) not in seen)
-        folders[:] = sorted(name for name in new if not is_hidden(f"{name}/"))
-        found += [Path(folder, name) for name in sorted(names) if not is_hidden(name)]
-    return found
 
 
 def _on_disk(file: Path) -> Member:

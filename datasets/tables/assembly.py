@@ -7,10 +7,10 @@ import polars as pl
 
 from samehand.core.corpus import Corpus
 from samehand.datasets.events import cleaning
+from samehand.datasets.events.cleaning import ABSOLUTE_MS
 from samehand.datasets.tables import features, optional, samples, units
 from samehand.datasets.tables.columns import LABELS, LOG
 from samehand.datasets.tables.intake import UNNAMED, Intake
-from samehand.datasets.tables.parsing import ABSOLUTE_MS
 from samehand.errors import InputError
 
 WINDOW_SECONDS, VISITS_WINDOW_SECONDS = 30, 600
@@ -19,9 +19,9 @@ WINDOW_SECONDS, VISITS_WINDOW_SECONDS = 30, 600
 def assemble(intake: Intake, idle: float, window: float | None) -> Corpus:
     tables, sessions, trials = intake.timed(), intake.take("sessions"), intake.take("trials")
     if "features" in intake.parts:
-        rows = features.measurements(_distinct(intake, intake.take("features")), intake.notes)
+        rows = _distinct(intake, intake.take("features"))
         if not tables or (_names_samples(rows) and intake.groups.labels()["sample"].count()):
-            tables["features"] = _one_each(intake, rows)
+            tables["features"] = _one_each(intake, features.measurements(rows, intake.notes))
         else:
             intake.notes.append("Features left out: no `sample` column ties them to the events.")
     if not tables and "user" in sessions:

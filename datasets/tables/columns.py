@@ -16,20 +16,21 @@ NEEDS = {
 }
 BROWSER = ("agent", "width", "height", "depth", "history", "country")
 _OTHER_NAMES = {
-    "user": "userid username subject subjectid participant participantid person",
+    "user": "userid username subject subjectid participant participantid person"
+    " account accountid customer customerid",
     "session": "sessionid sessionindex",
     "sample": "sampleid rep repetition trial trialid attempt",
-    "time": "timestamp clienttimestamp datetime date t",
+    "time": "timestamp clienttimestamp eventtime datetime date ts t",
     "event": "eventtype type action state",
-    "key": "keycode code",
-    "press": "presstime keydown",
-    "release": "releasetime keyup",
+    "key": "keycode code char",
+    "press": "presstime keydown downtime down",
+    "release": "releasetime keyup uptime up",
     "x": "clientx pagex screenx",
     "y": "clienty pagey screeny",
-    "page": "url",
+    "page": "url pageurl pagepath",
     "agent": "useragent",
 }
-OURS = (*_OTHER_NAMES, "button", "claim", "grade", *BROWSER[1:])
+OURS = (*_OTHER_NAMES, "button", "pressed", "claim", "grade", *BROWSER[1:])
 KNOWN = frozenset([*OURS, *" ".join(_OTHER_NAMES.values()).split()]) - {"t", "x", "y"}
 UNIT = re.compile(r"[ _(\[]+(s|ms|us|ns)[)\]]?$")
 
@@ -57,7 +58,7 @@ def understand(
     if missing := [column for column in NEEDS.get(kind, ()) if column not in guessed]:
         raise InputError(f"a table of {kind} needs the column {lacks(missing[0], headers)}")
     used = {
-        "events": ("time", "event", "key", "x", "y", "button"),
+        "events": ("time", "event", "key", "x", "y", "button", "pressed"),
         "moves": ("time", "x", "y"),
         "trials": ("claim", "grade"),
         "sessions": ("time", *BROWSER),
@@ -88,8 +89,8 @@ def _kind(guessed: Collection[str], certain: Collection[str], width: int, name: 
         re.search(r"(sessions?|browser)(\.\w+)*$", name) and any(map(has, BROWSER))
     ):
         return "sessions"
-    if "event" not in certain and has("time", "x", "y") and width <= len(guessed):
-        return "moves"
+    if has("time", "x", "y") and "event" not in certain:
+        return "moves" if width <= len(guessed) else "events"  # another column may be the event
     if has("time", "page") or "page" in certain:
         return "visits"
     if "press" in certain or "release" in certain:

@@ -10,16 +10,22 @@ from samehand.core.corpus import BUTTONS, POINTER_EVENTS
 from samehand.errors import InputError
 
 _ACTIONS = {
-    "move": "move moved movement motion drag dragged",
+    "move": "move moved movement motion motionnotify drag dragged",
     "down": "down press pressed start",
     "up": "up release released end",
-    "click": "click",
+    "click": "click clicked",
     "double": "double dblclick doubleclick",
     "wheel": "wheel scroll",
     "over": "over",
 }
 _ACTION = {word: action for action, words in _ACTIONS.items() for word in words.split()}
-_EVENT = re.compile(r"(?:on)?(key|mouse|pointer|touch)?(?:button)?(left|middle|right)?(.*)")
+_EVENT = re.compile(
+    r"(?:on)?(key|mouse|pointer|touch)?(?:button)?(left|middle|right)?"
+    r"(?:button|click(?=down|up))?(.*)"
+)
+# Browsers follow a `keydown` with a `keypress`, and a pointer event with a mouse or touch event.
+_ECHOES = [("keypress", "key.?down"), ("mouse|touch", "pointer")]
+_PRESSED = dict.fromkeys(["true", "1", "1.0"], "down") | dict.fromkeys(["false", "0", "0.0"], "up")
 _DEVICES = pl.Enum(["key", "pointer"])
 
 
@@ -43,6 +49,17 @@ def split(events: pl.DataFrame, counts: Counter[str]) -> dict[str, pl.DataFrame]
         device=pl.lit(_mapped(names, lambda name: _meaning(name)[0], _DEVICES)).fill_null(bare),
     )
     action, is_key = pl.col("action"), pl.col("device") == "key"
+    if "pressed" in events:  # as pynput logs both halves of a click
+        half = _mapped(events["pressed"], lambda name: _PRESSED.get(name.strip().lower()), actions)
+        events = events.with_columns(
+            action=pl.coalesce(pl.when(action == "click").then(half), action)
+        )
+    for repeats, original in _ECHOES:
+        echo, first = (_matching(events["event"], pattern) for pattern in (repeats, original))
+        if echo.any() and first.any():
+            echoed = pl.lit(echo) & pl.lit(first).any().over("sample", "action")
+            counts["Events that repeat another type, dropped"] += events.select(echoed.sum()).item()
+            events = events.filter(~echoed)
     keys = events.lazy().filter(is_key, action.is_in(["down", "up"]))
     keyed = keys.select("sample", "time", "key", down=action == "down").collect()
     pointer = events.drop("key").filter(~is_key, action.is_not_null())
@@ -51,7 +68,10 @@ def split(events: pl.DataFrame, counts: Counter[str]) -> dict[str, pl.DataFrame]
     others = [name for name in names.unique().drop_nulls() if not _meaning(name)[2]]
     seen = ", ".join(name[:20] for name in sorted(others)[:5]) or "no name"
     if not keyed.height + pointer.height:
-        raise InputError(f"no event is one like keydown, keyup or mousemove. It has: {seen}.")
+        raise InputError(
+            f"no event is one like keydown, keyup or mousemove. It has: {seen}. "
+            "If another column says so, add --column event=NAME."
+        )
     if not is_placed and (pointer["action"] == "move").any():
         raise InputError("its pointer events have no x and y. Name them with --column x=NAME.")
     counts[f"Events of other types ({seen}), ignored"] += events["action"].null_count()
@@ -68,14 +88,24 @@ def _meaning(name: str) -> tuple[str | None, str | None, str | None]:
     parts = _EVENT.fullmatch(re.sub(r"[^a-z]", "", name.lower()))
     assert parts
     device = "key" if parts[1] == "key" else "pointer" if parts[1] or parts[2] else None
-    # In a browser, `keypress` is the character that follows a `keydown`.
-    return device, parts[2], None if name.strip().lower() == "keypress" else _ACTION.get(parts[3])
+    return device, parts[2], _ACTION.get(parts[3])
+
+
+def _matching(names: pl.Series, start: str) -> pl.Series:
+    found = [
+        name for name in names.unique().drop_nulls() if re.match(rf"(?i)\s*(on)?({start})", name)
+    ]
+    return names.is_in(found).fill_null(False)
 
 
 def _buttons(pointer: pl.DataFrame, event: pl.Series) -> pl.Series:
     """Numbers count from 0 as in browsers, or from 1 if presses have a 1 and no 0."""
     clicked = event.is_in(["down", "up", "double"])
-    used = {str(name).strip() for name in pointer["button"].filter(clicked).unique()}
+
+    def digit(name: object) -> str:
+        return str(name).strip().removesuffix(".0")  # pandas writes 2.0 in a column with gaps
+
+    used = set(map(digit, pointer["button"].filter(clicked).unique()))
     first = int("1" in used and "0" not in used)
     numbered = {str(first + n): name for n, name in enumerate(["left", "middle", "right"])}
 
@@ -84,7 +114,7 @@ def _buttons(pointer: pl.DataFrame, event: pl.Series) -> pl.Series:
 
     named = _mapped(pointer["button"], worded, BUTTONS)
     named = named.fill_null(_mapped(pointer["event"], lambda name: _meaning(name)[1], BUTTONS))
-    number = _mapped(pointer["button"], lambda name: numbered.get(name.strip(), "none"), BUTTONS)
+    number = _mapped(pointer["button"], lambda name: numbered.get(digit(name), "none"), BUTTONS)
     return named.fill_null(number.fill_null("left").set(~clicked, "none"))
 
 

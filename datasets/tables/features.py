@@ -7,11 +7,12 @@ import polars as pl
 from samehand.errors import InputError
 
 _IDENTIFIER = re.compile(
-    r"(.*[ _.-])?(id|uid|uuid|idx)|(row|line|record|trial|attempt|entry|sample|session|user)"
-    r"[ _.-]?(no|nr|num|number|index|id)?|index|no|nr|#|label|class|target|fold|split|group"
-    r"|subject|participant|rep|repetition|timestamp|date|unnamed: \d+|__.*"
+    r"(.*[ _.-])?(id|uid|uuid|idx)|(row|line|record|trial|attempt|entry|sample|session|user"
+    r"|device|subject|participant)[ _.-]?(no|nr|num|number|index|id)?"
+    r"|index|no|nr|#|label|class|target|fold|split|group"
+    r"|rep|repetition|timestamp|date|unnamed: \d+|__.*|(is[ _]?)?(fraud|genuine|impost[eo]r)"
 )
-ENOUGH_ROWS = 12  # with fewer, a real measurement could look like a counter by chance
+ENOUGH_ROWS = 12  # with fewer, a real measurement could look like these by chance
 
 
 def measurements(table: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
@@ -25,7 +26,13 @@ def measurements(table: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
         names = [name for name in reasons if reasons[name] == reason]
         notes.append(f"Not used as features, {reason}: {', '.join(names[:20])}.")
     if len(reasons) == len(columns):
-        raise InputError("it is no table of events, keystrokes or visits, and has no features.")
+        raise InputError(
+            "it has no features, nor the columns of events, keystrokes or visits. It has: "
+            f"{', '.join(columns[:12])}. Name yours with --column OURS=THEIRS."
+        )
+    used = [name for name in columns if name not in reasons]
+    shown = ", ".join(used[:12]) + f" and {len(used) - 12:,} more" * (len(used) > 12)
+    notes.append(f"Each row is read as a sample, with the features {shown}.")
     return table.drop(reasons)
 
 
@@ -35,11 +42,19 @@ def _fault(table: pl.DataFrame, name: str) -> str | None:
         return "as they hold no numbers"
     if _IDENTIFIER.fullmatch(name):
         return "as they are named like identifiers"
+    if table.select((value.min() > 9e8) & (value.max() < 1.5 * value.min())).item():
+        return "as they look like dates"
     people = table["user"].n_unique()
-    if people < 2 or table.height - people < ENOUGH_ROWS or column.n_unique() == 1:
+    if people < 2 or column.n_unique() == 1:
         return None
-    if table.select(pl.struct("user", name).n_unique()).item() == people:
-        return "as they never vary within a person"
+    known = table.select(pl.col("^(user|session)$"), name).drop_nulls(name)
+    for who, labels in [("person", ["user"]), ("session", known.columns[:-1])]:
+        groups = known.n_unique(labels)
+        repeats = (known.height - groups) * min(known[name].n_unique() - 1, 2)  # flags tie often
+        if repeats >= ENOUGH_ROWS and known.n_unique([*labels, name]) == groups:
+            return f"as they never vary within a {who}"
+    if table.height - people < ENOUGH_ROWS:
+        return None
     if (column == column.round()).all():
         steps = table.select(
             rising=value.diff().over("user"), ranked=value.sort().diff().over("user")

@@ -70,7 +70,7 @@ class Files(Dataset, Notation):
             return dataset.load(root, seed)
         skipped: list[str] = []
         batches = self._batches(skipped)
-        notes = [f"Skipped, as they hold no recordings: {_some(skipped)}."] if skipped else []
+        notes = [f"Skipped: {_some(skipped)}."] if skipped else []
         intake = Intake(self, any(batch[0].kind == "trials" for batch in batches), notes)
         for batch in batches:
             intake.add(batch)
@@ -98,7 +98,7 @@ class Files(Dataset, Notation):
         batches: dict[object, list[Found]] = defaultdict(list)
         for table in found:
             if table.kind == "features" and choosy and not is_meant(table):
-                skipped.append(table.name)
+                skipped.append(f"{table.name} (no `features` in its name)")
             else:
                 batches[table.kind, *table.schema.items()].append(table)
         return list(batches.values())
@@ -133,14 +133,15 @@ def _lazy(frame: Any) -> pl.LazyFrame:
         raise InputError(f"it is a {type(frame).__name__}, not a polars or pandas frame.")
     # Column by column, since polars' own conversion would need pyarrow.
     frame = frame.reset_index(drop=not any(frame.index.names))
-    return pl.LazyFrame(
-        [
-            pl.Series(str(name), column.to_numpy(), nan_to_null=True)
-            if column.to_numpy().dtype.kind != "O"
-            else pl.Series(str(name), column.to_numpy(object, na_value=None).tolist(), strict=False)
-            for name, column in frame.items()
-        ]
-    )
+    columns = []
+    for name, column in frame.items():
+        cells = column.to_numpy()
+        if cells.dtype.kind in "mM":  # polars takes no times in whole seconds
+            cells = cells.astype(f"{cells.dtype.kind}8[us]")
+        elif cells.dtype.kind == "O":
+            cells = column.to_numpy(object, na_value=None).tolist()
+        columns.append(pl.Series(str(name), cells, strict=False, nan_to_null=True))
+    return pl.LazyFrame(columns)
 
 
 def _some(names: list[str]) -> str:

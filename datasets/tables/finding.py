@@ -1,18 +1,16 @@
 """Finds the tables in a file, a folder or an archive."""
 
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 import polars as pl
 
-from samehand.datasets.public.archives import is_archive, is_hidden, open_archive
+from samehand.datasets.public.archives import is_archive, open_archive, walk
 from samehand.datasets.tables import columns
 from samehand.errors import InputError
 from samehand.io import tables
 
-MAX_FILES = 500_000
 MAX_BYTES = 4 * tables.MAX_BYTES
 MAYBE_TABLES = (".txt", ".json")  # in a folder, these may as well be a README or settings
 
@@ -36,17 +34,7 @@ def listing(path: Path) -> list[Path]:
         raise InputError(f"There is no file or folder {path}.")
     if not path.is_dir():
         return [path]
-    found: list[Path] = []
-    seen: set[Path] = set()
-    for folder, folders, names in os.walk(path, followlinks=True):
-        is_new = (real := Path(folder).resolve()) not in seen  # links may lead in a circle
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if is_new and not is_hidden(f"{name}/"))
-        files = [Path(folder, name) for name in names if is_new and not is_hidden(name)]
-        found += [file for file in files if _is_table(file) or is_archive(file)]
-        if len(found) > MAX_FILES:
-            raise InputError(f"{path} holds more than the limit of {MAX_FILES:,} files.")
-    return sorted(found)
+    return sorted(file for file in walk(path) if _is_table(file) or is_archive(file))
 
 
 def find(path: Path, mapped: Mapping[str, str], encoding: str, skipped: list[str]) -> list[Found]:
@@ -66,11 +54,11 @@ def find(path: Path, mapped: Mapping[str, str], encoding: str, skipped: list[str
                     )
                     name = f"{file}, sheet {sheet}" if several else str(file)
                     found.append(recognise(name, frame, mapped, labels, len(data)))
-        except InputError:
+            skipped += [f"{file} (empty)"] * (not sheets)
+        except InputError as error:
             if file == path or suffix not in MAYBE_TABLES or b"\0" in (data or b""):
                 raise
-            sheets = {}
-        skipped += [str(file)] * (not sheets)
+            skipped.append(f"{file} ({str(error).partition(': ')[2].split('. ')[0].rstrip('.')})")
         if (size := size + len(data or b"")) > MAX_BYTES:
             raise InputError(f"{path} holds more than the limit of {MAX_BYTES >> 30} GB.")
     if not found:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from samehand.datasets.events import cleaning
+from samehand.datasets.events.cleaning import ABSOLUTE_MS
 from samehand.datasets.events.names import key_names
 from samehand.datasets.tables import events
 from samehand.datasets.tables.columns import LABELS, LOG
 from samehand.datasets.tables.finding import Found
-from samehand.datasets.tables.parsing import ABSOLUTE_MS, Notation, parse
+from samehand.datasets.tables.parsing import Notation, parse
 from samehand.datasets.tables.samples import Groups, times
 from samehand.errors import InputError
 from samehand.io import values

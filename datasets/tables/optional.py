@@ -4,8 +4,8 @@ from collections import Counter
 
 import polars as pl
 
+from samehand.datasets.events.cleaning import ABSOLUTE_MS
 from samehand.datasets.tables.columns import BROWSER, LABELS, LOG
-from samehand.datasets.tables.parsing import ABSOLUTE_MS
 from samehand.errors import InputError
 
 MAX_GRADE = 20

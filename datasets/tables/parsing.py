@@ -12,9 +12,9 @@ from samehand.errors import InputError
 from samehand.io import tables, values
 
 MILLISECONDS = {"d": 864e5, "s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
-ABSOLUTE_MS = 1e11  # later times, from 1973 on, are dates and not a stopwatch's readings
 BUNDLE_BYTES = 2**25
 NUMBERS = (*TIMES, "x", "y", "width", "height", "depth", "history")
+_CLOCK = r"^\s*\d\d?:\d\d"
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,9 @@ def _parse(batch: Sequence[Found], notation: Notation) -> pl.DataFrame:
         first = batch[0].frame.select(**written).head(1000).collect()
         decimal = notation.decimal or values.decimal_mark(first)
         for cells in _collect(batch, {name: pl.col(ours[name]) for name in doubted}):
+            if cells.name in TIMES and "date" in schema and cells.str.contains(_CLOCK).any():
+                day = _collect(batch, {"day": pl.col("date").cast(pl.String).str.strip_chars()})
+                cells = (day["day"] + " " + cells.str.strip_chars()).alias(cells.name)
             if cells.name in TIMES and values.are_dates(cells):
                 columns[cells.name] = values.instants(cells, notation.dates)
                 dated.add(cells.name)
@@ -59,6 +62,8 @@ def _parse(batch: Sequence[Found], notation: Notation) -> pl.DataFrame:
                 columns[cells.name] = values.numbers(cells, decimal)
             elif "user" not in ours and len(batch) == 1:
                 raise InputError(f"it lacks the column {lacks('user', list(schema))}")
+            else:
+                columns[cells.name] = columns[cells.name].clear(frame.height)
     for name in numeric & set(TIMES) - dated:
         in_header = UNIT.search(ours[name])
         if (unit := in_header[1] if in_header else notation.unit or "ms") != "ms":
@@ -83,8 +88,11 @@ def _collect(batch: Sequence[Found], columns: Mapping[str, pl.Expr]) -> pl.DataF
 
 
 def _has_numbers(cells: pl.Series) -> bool:
-    numeral = cells.str.contains(r"^[-−+\d.,'\s]*\d[\d.,eE+\s-]*$")
-    return (numeral.any() and not values.are_dates(cells)) or cells.is_null().all()
+    """Whether most values are numerals, which dates, versions and IP addresses are not."""
+    text = values.present(cells).drop_nulls()
+    numeral = text.str.contains(r"^[-−+\d.,'\s]*\d[\d.,eE+\s-]*$")
+    numeral &= ~text.str.contains(r"\.\d\d?\.|\..*\.\d\d?$")
+    return 2 * numeral.sum() >= len(text) and not values.are_dates(text)
 
 
 def _category(name: str, dtype: pl.DataType) -> pl.Expr:

@@ -9,10 +9,8 @@ from samehand.errors import InputError
 from samehand.io import tables
 from samehand.io.values import as_text
 
-KNOWN = ("user", "session", "sample", "time", "document", "query", "text", "grade")
 
-
-def read_table(path: Path, known: Collection[str] = KNOWN, encoding: str = "") -> pl.DataFrame:
+def read_table(path: Path, known: Collection[str], encoding: str = "") -> pl.DataFrame:
     """A file's first table, with lower-case headers, every column as text and no empty rows."""
     with tables.reading(path):
         data = tables.content(path, encoding=encoding)

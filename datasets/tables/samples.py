@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from samehand.datasets.events.cleaning import ABSOLUTE_MS
 from samehand.datasets.tables.columns import LABELS, LOG
-from samehand.datasets.tables.parsing import ABSOLUTE_MS
 from samehand.errors import InputError
 from samehand.io import values
 

@@ -80,6 +80,13 @@ def _describe(corpus: Corpus) -> dict[str, Any]:
             f"The pointer's sampling rate tells people apart (AUC {facts['sampling_auc']:.2f}), "
             "so a system may recognise the equipment and not the person."
         )
+    for name in (name for name in _ROWS if name in tables):
+        makers = corpus.users[tables[name]["sample"].unique().to_numpy()]
+        if len(lacking := np.setdiff1d(np.flatnonzero(own.sizes), makers)):
+            warnings.append(
+                f"No {_ROWS[name].replace('_', ' ')} for {splits.naming(corpus, lacking)}, "
+                "which by itself tells them from the others."
+            )
     for name, label in _CLOCKS.items():
         ticks = _ticks(corpus, tables[name]) if name in tables else []
         low, facts[label], high = np.quantile(ticks or [0], [0.1, 0.5, 0.9], method="nearest")

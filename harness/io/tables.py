@@ -104,7 +104,7 @@ def scan(data: bytes, suffix: str, known: Collection[str] = ()) -> dict[str, pl.
     elif suffix not in JSON:
         return {"": _delimited(data, known)}
     else:
-        frame = _json(data)
+        frame = _flat(_json(data))
     return {"": named(frame)}
 
 
@@ -119,6 +119,15 @@ def _json(data: bytes) -> pl.LazyFrame:
         cause = str(error).partition("\n")[0][:100]
         raise InputError(f"it is truncated, or not one JSON object a line ({cause}).") from None
     return pl.scan_ndjson(data, schema=schema)
+
+
+def _flat(frame: pl.LazyFrame) -> pl.LazyFrame:
+    """A row for each event, where they come in batches: {"user": ..., "events": [{...}]}."""
+    schema = frame.collect_schema()
+    if not isinstance(batch := schema.get("events"), pl.List) or batch.inner != pl.Struct:
+        return frame
+    inner = frame.select(pl.col("events").explode()).unnest("events").collect_schema()
+    return frame.drop(set(inner) & set(schema)).explode("events").unnest("events")
 
 
 def named(frame: pl.LazyFrame, names: Sequence[str] = ()) -> pl.LazyFrame:

@@ -16,7 +16,7 @@ HEADERS = {
     "score": ("score", "scores", "similarity", "distance"),
     "label": ("label", "genuine", "is_genuine", "target", "y_true"),
     "claim": ("claim", "claimed", "claimed_id", "bio_ref_subject_id"),
-    "user": ("user", "real", "real_id", "probe_subject_id"),
+    "user": ("user", "real", "real_id", "probe_subject_id", "user_id", "subject"),
     "probe": ("probe", "probe_template_id", "probe_key", "sample", "query"),
     "model": ("model", "bio_ref_template_id", "bio_ref_reference_id", "bio_ref_key", "template"),
     "system": ("system",),
@@ -102,12 +102,28 @@ def _chosen(cells: pl.DataFrame, headers: Headers) -> pl.DataFrame:
     chosen = {}
     for ours, theirs in headers.items():
         if name := next((name for name in theirs if name in cells.columns), None):
-            text = as_text(name, cells.schema[name]).str.strip_chars().replace("", None)
-            chosen[ours] = pl.col(name) if ours == "score" else text
+            text = as_text(name, cells.schema[name]).str.strip_chars().str.strip_suffix(".0")
+            chosen[ours] = pl.col(name) if ours == "score" else text.replace("", None)
+        elif set(theirs) - set(HEADERS[ours]):
+            raise InputError(f"it has no column '{theirs[0]}' to be '{ours}'.")
     trials = cells.select(**chosen)
     if "system" in chosen and trials["system"].n_unique() > 1:
         raise InputError("its column 'system' names several systems. Give one file for each.")
+    if "model" in chosen and {"label", "claim"} & set(chosen):
+        _check_models(trials)
     return trials.drop("system", strict=False)
+
+
+def _check_models(trials: pl.DataFrame) -> None:
+    """Models such as `svm` and `forest`, each with the same trials, are systems."""
+    names = trials["model"].unique()
+    if len(names) > 1 and not names.str.contains(r"\d").any():
+        each = trials.drop("score").partition_by("model", include_key=False)
+        if all(part.equals(each[0]) for part in each):
+            raise InputError(
+                "its column 'model' seems to name several systems. Give one file for each, "
+                "or add --column claim=model if it names people."
+            )
 
 
 def _with_truth(trials: pl.DataFrame) -> pl.DataFrame:
@@ -118,7 +134,12 @@ def _with_truth(trials: pl.DataFrame) -> pl.DataFrame:
         if name in trials.columns and trials[name].has_nulls():
             raise InputError(f"row {trials[name].is_null().arg_true()[0] + 1:,} has no {name}.")
     if "label" in names:
-        return trials.with_columns(genuine=_truth(trials["label"])).drop("label")
+        genuine = _truth(trials["label"])
+        if {"claim", "user"} <= names and genuine.equals(
+            trials["claim"].ne_missing(trials["user"])
+        ):
+            raise InputError("its labels are the reverse of its names. 1 is the genuine user.")
+        return trials.with_columns(genuine=genuine).drop("label")
     if {"claim", "user"} <= names:
         return trials.with_columns(genuine=pl.col("claim") == pl.col("user"))
     raise InputError(

@@ -81,7 +81,7 @@ def test_frames_workbooks_and_options():
     KEYS.write_excel("keys.xlsx", position="B3")
     assert_keys(load("keys.xlsx"))
     assert_keys(load(save("old.csv", CSV.encode("cp1252")), encoding="cp1252"))
-    assert read_table(Path("keys.xlsx"))["user"].equals(KEYS["user"])
+    assert read_table(Path("keys.xlsx"), ["user"])["user"].equals(KEYS["user"])
 
 
 @pytest.mark.parametrize("levels", [1, 2, 3])
@@ -280,3 +280,92 @@ def test_archives_and_sizes_are_bounded(monkeypatch):
     for name in ("plain.csv", "keys.csv.gz"):
         with pytest.raises(InputError, match="limit"):
             load(save(name, SAVED[name]))
+
+
+CLICK = pl.DataFrame(
+    {
+        "user": "a",
+        "time": [EPOCH + 10, EPOCH + 20, EPOCH + 90],
+        "event": ["mousemove", "mousedown", "mouseup"],
+        "x": [1, 3, 3],
+        "y": 2,
+        "button": [None, 2, 2],
+    }
+)
+LOGGED = {
+    "pandas.csv": CLICK.cast({"button": pl.Float64}),
+    "pynput.csv": CLICK.with_columns(
+        event=pl.Series(["move", "click", "click"]),
+        button=pl.Series([None, "Button.right", "Button.right"]),
+        pressed=pl.Series([None, True, False]),
+    ),
+    "worded.csv": CLICK.drop("button").with_columns(
+        event=pl.Series(["Move", "RightButtonDown", "RightButtonUp"])
+    ),
+    "echoed.csv": pl.concat(
+        [
+            CLICK.with_columns(pl.col("event").str.replace("mouse", "pointer")),
+            CLICK.with_columns(pl.col("x") + 1),
+        ]
+    ),
+    "zero.csv": pl.concat([CLICK, CLICK[:1].with_columns(pl.col("time") * 0)]),
+    "dated.csv": CLICK.with_columns(
+        date=pl.lit("2024-01-15"), time=pl.Series([f"10:00:00.0{ms}" for ms in (10, 20, 90)])
+    ),
+    "batches.jsonl": CLICK.group_by("user").agg(events=pl.struct(pl.exclude("user")), time=0),
+}
+
+
+@pytest.mark.parametrize("name", LOGGED)
+def test_a_right_click_as_loggers_write_it(name):
+    text = LOGGED[name].write_csv() if name.endswith("csv") else LOGGED[name].write_ndjson()
+    assert load(save(name, text)).tables["pointer"].drop("sample").rows() == [
+        (EPOCH + 10, "move", "none", 1, 2),
+        (EPOCH + 20, "down", "right", 3, 2),
+        (EPOCH + 90, "up", "right", 3, 2),
+    ]
+
+
+def test_keypress_is_a_press_where_there_is_no_keydown():
+    log = {"user": "a", "time": [5, 85], "event": ["KeyPress", "KeyRelease"], "key": "KEY_A"}
+    assert of(pl.DataFrame(log)).tables["keys"].rows() == [(0, "a", 5, 85)]
+
+
+def test_pointer_events_are_not_taken_for_features():
+    with pytest.raises(InputError, match="--column event="):
+        of(CLICK.rename({"event": "kind"}))
+
+
+@pytest.mark.parametrize("top", [2**32, 2**31])
+def test_keystrokes_on_a_clock_that_wraps(top):
+    keys = typing("a", top - 1050, 3)
+    wrapped = keys.with_columns((pl.col("press", "release") - top) % 2**32 + top - 2**32)
+    assert of(wrapped).tables["keys"].drop("sample").equals(keys.drop("user"))
+
+
+def test_pandas_times_in_whole_seconds():
+    times = np.array([EPOCH // 1000, EPOCH // 1000 + 4], "datetime64[s]")
+    corpus = of(pd.DataFrame({"user": "a", "time": times, "page": "/"}))
+    assert corpus.tables["visits"]["time"].to_list() == [EPOCH, EPOCH + 4000]
+
+
+def test_dates_logins_and_addresses_are_not_features():
+    rng, row = np.random.default_rng(0), np.arange(12)
+    leaks = {
+        "created": 1.7e9 + 86_400 * (row // 4) + rng.random(12),
+        "login": row // 2 + 0.5,
+        "age": [None, *(20.5 + row[1:] // 4).tolist()],
+        "deviceId": rng.integers(0, 99, 12),
+        "ip": [f"10.0.0.{n}" for n in row],
+        "remark": ["12", "13", *["fine"] * 10],
+    }
+    frame = pl.DataFrame({"user": row // 4, "session": row // 2, "hold": rng.random(12), **leaks})
+    corpus = load(save("table.csv", frame.write_csv()))
+    assert corpus.tables["features"].drop("sample").equals(frame.select("hold"))
+    assert "with the features hold." in corpus.notes[-1]
+
+
+def test_a_skipped_file_is_named_with_the_cause():
+    save("study/a.json", KEYS.write_ndjson())
+    save("study/b.json", KEYS.write_ndjson()[:-9])
+    assert "b.json (it is truncated" in load("study").notes[0]

@@ -54,3 +54,9 @@ def test_one_sitting_and_copies_across_the_split(capsys):
     assert "One sitting only for 2 people (u1, u2)" in found["warnings"]
     assert execute(["data", "info", "moves.csv"]) == 0
     assert "duplicate an earlier sample: 1." in capsys.readouterr().out
+
+
+def test_people_who_lack_a_kind_of_data_are_named():
+    visits = pl.DataFrame({"user": ["u0", "u1"], "session": 0, "time": 5, "page": "/"})
+    warnings = facts({"mouse": moves([8] * 3), "visits": visits})["warnings"]
+    assert "No visits for" in warnings and "u2" in warnings and "u1" not in warnings

@@ -289,3 +289,23 @@ def test_the_figures_of_pyeer_and_bob(real_data):
         assert got == pytest.approx(figures, abs=1e-9), name
     for name, rank1 in expected["rank1_of_mated_probes"].items():
         assert measured(name)["rank1"] == pytest.approx(rank1, abs=1e-9), name
+
+
+def test_names_that_pandas_wrote_as_decimals_are_the_same_people():
+    text = "claim,user_id,score\n" + lines("{c},{u}.0,{s}\n").replace("u", "")
+    row = samehand.score(written(text)).row(0, named=True)
+    assert (row["people"], row["genuine"]) == (6, len(GENUINE))
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "cause"),
+    [
+        ("model,label,score\n" + lines("svm,{y},{s}\nforest,{y},0\n"), None, "several systems"),
+        ("claim,user,label,score\na,a,0,0.1\na,b,1,0.9\n", None, "reverse"),
+        ("who,label,score\n" + lines("{c},{y},{s}\n"), ["claim=whom"], "no column 'whom'"),
+    ],
+    ids=["pooled", "reversed", "misspelt"],
+)
+def test_tables_that_would_be_misread_are_refused(text, column, cause):
+    with pytest.raises(samehand.InputError, match=cause):
+        samehand.score(written(text), column=column)
