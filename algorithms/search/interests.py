@@ -22,8 +22,6 @@ MOST_EXAMPLES = 1000  # of history and of ratings for each profile, as regressio
 class QueryLlr(Algorithm):
     """Likelihood ratios from a query's closeness to a profile's past and rated queries."""
 
-    compared_by_default = True
-
     def fit(self, enrolment: Enrolment, rng: Rng) -> Model:
         graded = enrolment.graded
         if graded is None:

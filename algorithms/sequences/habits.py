@@ -25,8 +25,6 @@ UNCALIBRATED = Calibration(np.array([5.0, 1.3]), np.array([0.5, -1.4]), 0.0)
 class SequenceLlr(Algorithm):
     """Likelihood ratios from the runs of pages or commands that set a person apart."""
 
-    compared_by_default = True
-
     def fit(self, enrolment: Enrolment, rng: Rng) -> "Habits":
         enrolment.samples.recordings.table("visits")  # raises if there are none
         return replace(Habits.of(enrolment), calibration=_calibration(enrolment) or UNCALIBRATED)

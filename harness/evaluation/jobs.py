@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 from samehand.core.corpus import Corpus
 from samehand.core.outcome import Outcome
 from samehand.core.trials import Fold
-from samehand.evaluation.loop import MAX_KEPT_SCORES, evaluate
+from samehand.evaluation.loop import evaluate, thinning_for
 from samehand.plugins.interfaces import Algorithm
 
 # Fixed sizes, so that the jobs, and with them the results, do not depend on the number of workers.
@@ -58,7 +58,7 @@ class Job:
 def shares(corpus: Corpus, folds: list[Fold]) -> list[Share]:
     sizes = [fold.size(corpus) for fold in folds]
     rated = sum(size for fold, size in zip(folds, sizes, strict=True) if fold.rates)
-    thinning = 1 + rated // MAX_KEPT_SCORES
+    thinning = thinning_for(rated)
     found = []
     for fold, size in zip(folds, sizes, strict=True):
         count = max(min(size // MIN_TRIALS_PER_JOB, JOBS_PER_FOLD), size // MAX_TRIALS_PER_JOB, 1)

@@ -18,6 +18,7 @@ SCORES_PER_BLOCK = 1 << 22
 MIN_PROBES_PER_BLOCK = 64
 CLAIMS_PER_BLOCK = 16  # single claims are scored in small squares, most of which is thrown away
 MAX_KEPT_SCORES = 20_000_000
+THINNED_SCORES = 4_000_000  # an estimate needs no more
 
 
 def evaluate(
@@ -43,6 +44,10 @@ def evaluate(
         outcomes.append(replace(outcome, thresholds=limits, seconds=seconds))
         current = current.then(outcome) if current.then else None
     return Outcome.join(outcomes)
+
+
+def thinning_for(trials: int) -> int:
+    return 1 if trials <= MAX_KEPT_SCORES else trials // THINNED_SCORES
 
 
 def enrol(corpus: Corpus, fold: Fold, seed: int) -> tuple[Enrolment, Ints]:
@@ -79,7 +84,7 @@ def thresholds(
 
     def from_dev() -> Floats:
         enrolment, gallery = enrol(corpus, dev, seed)
-        thinning = 1 + dev.size(corpus) // MAX_KEPT_SCORES
+        thinning = thinning_for(dev.size(corpus))
         tried = _test(corpus, dev, enrolment.fit(algorithm), gallery, np.empty(0), thinning)
         found = []
         for grade in range(1, corpus.levels):

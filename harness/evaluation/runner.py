@@ -107,7 +107,9 @@ class Runner:
         entry.name, entry.key = rows.name_of(entry.row), digest(entry.key, entry.row)
         if entry.fault or entry.system.algorithm is None:
             self._fail(entry, entry.fault or BrokenPlugin(entry.system.broken), skippable=False)
-        elif record := self._stored(entry, "rows", entry.name):
+        elif (record := self._stored(entry, "rows", entry.name)) and (
+            entry.system.optional or record.meta["row"]["status"] == "ok"
+        ):
             self._finish(entry, Result.stored(record))
         return entry.result is not None
 
@@ -166,8 +168,9 @@ class Runner:
         if not entry.result:
             log.debug("%s failed", entry.system.label, exc_info=error)
             row = rows.failed(entry.row, *rows.explain(error, skippable))
-            if entry.name:  # in place of what older code stored, and with no key, so never reused
-                self._store.write("rows", entry.name, "", {"row": row})
+            if entry.name:  # in place of what older code stored; only a skip is ever reused
+                key = entry.key if row["status"] == "skipped" else ""
+                self._store.write("rows", entry.name, key, {"row": row, "reads": {}})
             self._finish(entry, Result(row))
 
     def _finish(self, entry: _Entry, result: Result) -> None:

@@ -81,7 +81,7 @@ def test_compare_takes_the_folder_with_or_without_ratings(tmp_path):
         return {row["system"]: row for row in rows.filter(status="ok").to_dicts()}
 
     unrated = compared()
-    assert unrated["query-llr"]["auc"] > 0.8 and "rf2" in unrated and "smo" not in unrated
+    assert unrated["recommended"]["auc"] > 0.8 and "rf2" in unrated and "smo" not in unrated
     table.drop_nulls().write_ndjson(folder / "ratings.jsonl")
     rated = compared()
     assert rated["smo"]["protocol"] == "graded" and rated["always-l4"]["recall"] == 1

@@ -28,9 +28,9 @@ def computed(monkeypatch):
 
 
 def test_an_unchanged_run_is_reused(computed):
-    first = samehand.compare(DATA, "knn", "som")
+    first = samehand.compare("synthetic:users=4:modalities=visits")  # some systems are skipped
     computed.clear()
-    assert samehand.compare(DATA, "knn", "som").equals(first)
+    assert samehand.compare("synthetic:users=4:modalities=visits").equals(first)
     assert not computed
 
 
