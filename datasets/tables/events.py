@@ -62,6 +62,7 @@ def split(events: pl.DataFrame, counts: Counter[str]) -> dict[str, pl.DataFrame]
             events = events.filter(~echoed)
     keys = events.lazy().filter(is_key, action.is_in(["down", "up"]))
     keyed = keys.select("sample", "time", "key", down=action == "down").collect()
+    counts["Key events with no key (--column key=NAME), kept"] += keyed["key"].null_count()
     pointer = events.drop("key").filter(~is_key, action.is_not_null())
     if (pointer["action"] == "click").any():  # browsers log a click besides its press and release
         pointer = pointer.filter((action != "click") | ~(action == "down").any().over("sample"))

@@ -27,8 +27,8 @@ def measurements(table: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
         notes.append(f"Not used as features, {reason}: {', '.join(names[:20])}.")
     if len(reasons) == len(columns):
         raise InputError(
-            "it has no features, nor the columns of events, keystrokes or visits. It has: "
-            f"{', '.join(columns[:12])}. Name yours with --column OURS=THEIRS."
+            "it has no features, nor the columns of events, keystrokes or visits. "
+            "Name yours with --column, as in --column page=path."
         )
     used = [name for name in columns if name not in reasons]
     shown = ", ".join(used[:12]) + f" and {len(used) - 12:,} more" * (len(used) > 12)

@@ -95,9 +95,11 @@ class Files(Dataset, Notation):
 
         # Any table of numbers passes for features, a list of people's ages too.
         choosy = any(table.kind in TIMED or is_meant(table) for table in found)
+        named = any(table.kind == "features" and "user" in table.ours for table in found)
         batches: dict[object, list[Found]] = defaultdict(list)
         for table in found:
-            if table.kind == "features" and choosy and not is_meant(table):
+            doubtful = choosy or (named and "user" not in table.ours)  # such as a sheet of notes
+            if table.kind == "features" and doubtful and not is_meant(table):
                 skipped.append(f"{table.name} (no `features` in its name)")
             else:
                 batches[table.kind, *table.schema.items()].append(table)

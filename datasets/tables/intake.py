@@ -77,6 +77,7 @@ class Intake:
         if "visits" in self.parts:
             page = pl.col("page").cast(pl.String).str.strip_chars().fill_null("")
             rows = self.take("visits").select("sample", "time", page)
+            self.counts["Visits with no page, kept"] += int((rows["page"] == "").sum())
             found["visits"] = self._counted(cleaning.distinct(rows, "time"))
         return {name: table for name, table in found.items() if table.height}
 

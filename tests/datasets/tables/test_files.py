@@ -15,6 +15,7 @@ from samehand.cli.main import execute
 from samehand.datasets.tables.files import Files
 from samehand.datasets.tables.reading import read_table
 from samehand.io import tables
+from samehand.io.writing import write
 
 EPOCH = 1_705_312_800_000
 DAY = 86_400_000
@@ -369,3 +370,16 @@ def test_a_skipped_file_is_named_with_the_cause():
     save("study/a.json", KEYS.write_ndjson())
     save("study/b.json", KEYS.write_ndjson()[:-9])
     assert "b.json (it is truncated" in load("study").notes[0]
+
+
+def test_a_sheet_of_notes_is_skipped():
+    rows = pl.DataFrame({"user": ["a", "b"], "hold": [1.5, 2.5]})
+    write(Path("book.xlsx"), {"Read me": pl.DataFrame({"About": ["May"]}), "Data": rows})
+    assert load("book.xlsx").tables["features"]["hold"].to_list() == [1.5, 2.5]
+
+
+def test_keys_and_pages_with_no_name_are_counted():
+    keys = pl.DataFrame({"user": "a", "time": [5, 85], "event": ["keydown", "keyup"], "k": "a"})
+    assert "Key events with no key (--column key=NAME), kept: 2." in of(keys).notes
+    visits = pl.DataFrame({"user": "a", "time": [5, 85], "page": ["/", None]})
+    assert "Visits with no page, kept: 1." in of(visits).notes
