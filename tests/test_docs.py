@@ -54,3 +54,10 @@ def test_the_gate_fails_when_the_documented_classifier_is_broken(cli, saved_file
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readme_quotes_the_committed_leaderboard():
+    quoted = re.findall(r"\| ([\d.]+) \(([\d.–]+)\) \|", (ROOT / "README.md").read_text("utf-8"))
+    leaderboard = (ROOT / "results" / "leaderboard.md").read_text("utf-8").replace("*", "")
+    assert len(quoted) == 9
+    assert [figure for figure in quoted if "{} ({})".format(*figure) not in leaderboard] == []

@@ -16,12 +16,12 @@ from samehand.errors import InputError
 WINDOW_SECONDS, VISITS_WINDOW_SECONDS = 30, 600
 
 
-def assemble(intake: Intake, idle: float, window: float | None) -> Corpus:
+def assemble(intake: Intake, idle: float, window: float | None, kept: tuple[str, ...]) -> Corpus:
     tables, sessions, trials = intake.timed(), intake.take("sessions"), intake.take("trials")
     if "features" in intake.parts:
         rows = _distinct(intake, intake.take("features"))
         if not tables or (_names_samples(rows) and intake.groups.labels()["sample"].count()):
-            tables["features"] = _one_each(intake, features.measurements(rows, intake.notes))
+            tables["features"] = _one_each(intake, features.measurements(rows, intake.notes, kept))
         else:
             intake.notes.append("Features left out: no `sample` column ties them to the events.")
     if not tables and "user" in sessions:

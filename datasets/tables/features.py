@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from samehand.errors import InputError
+from samehand.io.tables import header
 
 _IDENTIFIER = re.compile(
     r"(.*[ _.-])?(id|uid|uuid|idx)|(row|line|record|trial|attempt|entry|sample|session|user"
@@ -15,13 +16,15 @@ _IDENTIFIER = re.compile(
 ENOUGH_ROWS = 12  # with fewer, a real measurement could look like these by chance
 
 
-def measurements(table: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
-    """The labels, `time`, and the columns that measure something."""
+def measurements(table: pl.DataFrame, notes: list[str], kept: tuple[str, ...]) -> pl.DataFrame:
+    """The labels, `time`, and the columns that measure something, as those `kept` are said to."""
     columns = [
         name for name, dtype in table.schema.items() if dtype == pl.Float64 and name != "time"
     ]
     table = table.with_columns(pl.when(pl.col(name).is_finite()).then(name) for name in columns)
-    reasons = {name: reason for name in columns if (reason := _fault(table, name))}
+    trusted = set(map(header, kept))
+    doubted = [name for name in columns if name not in trusted]
+    reasons = {name: reason for name in doubted if (reason := _fault(table, name))}
     for reason in dict.fromkeys(reasons.values()):
         names = [name for name in reasons if reasons[name] == reason]
         notes.append(f"Not used as features, {reason}: {', '.join(names[:20])}.")

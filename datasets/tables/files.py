@@ -31,6 +31,7 @@ class Files(Dataset, Notation):
     idle: float = 1800  # seconds without events that end a session
     window: float | None = None  # seconds in a sample
     encoding: str = ""
+    keep: tuple[str, ...] = ()  # feature columns to use even if they look like identifiers
 
     def __post_init__(self) -> None:
         if not all(
@@ -75,7 +76,7 @@ class Files(Dataset, Notation):
         for batch in batches:
             intake.add(batch)
         with tables.reading(self.path):
-            return assemble(intake, self.idle, self.window)
+            return assemble(intake, self.idle, self.window, self.keep)
 
     def _find(self, skipped: list[str]) -> list[Found]:
         return finding.find(Path(self.path), self._mapped(), self.encoding, skipped)

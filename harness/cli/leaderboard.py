@@ -1,14 +1,17 @@
 """Rank the stored results, per task and overall. Nothing is run."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 import samehand
 from samehand.cli import options
 from samehand.cli.output import show
+from samehand.files import write_whole
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("suite", nargs="?", metavar="SUITE", help="only this suite's results")
+    parser.add_argument("--output", type=Path, metavar="F", help="write to this file instead")
     options.add(parser, "task", "format", "results")
 
 
@@ -16,5 +19,9 @@ def main(arguments: Namespace) -> int:
     from samehand.reports.ranking import leaderboard_tables
 
     frame = samehand.leaderboard(arguments.suite, task=arguments.task, results=arguments.results)
-    show(frame, arguments.format, leaderboard_tables(frame))
+    tables = leaderboard_tables(frame)
+    if arguments.output:
+        write_whole(arguments.output, samehand.render(frame, arguments.format, tables).encode())
+    else:
+        show(frame, arguments.format, tables)
     return 0

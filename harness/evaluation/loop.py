@@ -19,6 +19,7 @@ MIN_PROBES_PER_BLOCK = 64
 CLAIMS_PER_BLOCK = 16  # single claims are scored in small squares, most of which is thrown away
 MAX_KEPT_SCORES = 20_000_000
 THINNED_SCORES = 4_000_000  # an estimate needs no more
+NO_LIMITS = np.empty(0)
 
 
 def evaluate(
@@ -32,12 +33,13 @@ def evaluate(
     count_fit: bool = True,
 ) -> Outcome:
     """The outcome of a fold and of those that follow from it."""
-    outcomes = []
+    outcomes: list[Outcome] = []
     current: Fold | None = fold
     while current:
         enrolment, gallery = enrol(corpus, current, seed)
         model, fit_seconds = enrolment.timed_fit(algorithm)
-        limits = thresholds(corpus, current, algorithm, model, seed, far)
+        if not outcomes:
+            limits = thresholds(corpus, fold, algorithm, model, seed, far)
         start = time.perf_counter()
         outcome = _test(corpus, current, model, gallery, limits, thinning)
         seconds = time.perf_counter() - start + fit_seconds * count_fit
@@ -80,25 +82,40 @@ def thresholds(
     if own is not None and far is None:
         return np.broadcast_to(np.asarray(own, float), corpus.levels - 1)
     if dev is None or not fold.rates:
-        return np.empty(0)
+        return NO_LIMITS
 
     def from_dev() -> Floats:
         enrolment, gallery = enrol(corpus, dev, seed)
         thinning = thinning_for(dev.size(corpus))
-        tried = _test(corpus, dev, enrolment.fit(algorithm), gallery, np.empty(0), thinning)
-        found = []
-        for grade in range(1, corpus.levels):
-            above, below = tried.score[tried.grade >= grade], tried.score[tried.grade < grade]
-            if not len(below) or (far is None and not len(above)):
-                return np.empty(0)
-            found.append(
-                curves.eer_threshold(above, below)
-                if far is None
-                else curves.far_threshold(below, far)
-            )
-        return np.maximum.accumulate(found)
+        tried = _test(corpus, dev, enrolment.fit(algorithm), gallery, NO_LIMITS, thinning)
+        limits = _limits(tried, far)
+        # A model from the whole enrolment may score higher all round than the dev model did.
+        # It must let no more of the dev strangers in.
+        learnt = [fold.enrol] if fold.background is None else [fold.enrol, fold.background]
+        unknown = ~np.isin(
+            corpus.users[dev.test.last_samples], corpus.users[np.concatenate(learnt)]
+        )
+        if len(limits) and (strangers := dev.test.take(np.flatnonzero(unknown))):
+            gallery = np.unique(fold.enrolled_people(corpus))
+            again = replace(dev, test=Trials.of(strangers.probes), ranks=False)
+            scores = _test(corpus, again, model, gallery, NO_LIMITS, thinning).score
+            admitted = float(np.mean(tried.score[tried.impostor] >= limits[0]))
+            limits = np.maximum(limits, curves.far_threshold(scores, far or admitted))
+        return limits
 
     return corpus.recordings.fits.get((algorithm, dev, seed, far), from_dev)
+
+
+def _limits(tried: Outcome, far: float | None) -> Floats:
+    found = []
+    for grade in range(1, tried.levels):
+        above, below = tried.score[tried.grade >= grade], tried.score[tried.grade < grade]
+        if not len(below) or (far is None and not len(above)):
+            return NO_LIMITS
+        found.append(
+            curves.eer_threshold(above, below) if far is None else curves.far_threshold(below, far)
+        )
+    return np.maximum.accumulate(found)
 
 
 def _test(

@@ -89,9 +89,12 @@ def execute(
         raise InputError(f"{context}{row['error']}\n{row['notes']}".strip())
     for absent in dict.fromkeys(task.data.absent for task in tasks if task.data.absent):
         log.warning(f"Synthetic data stands in. {absent}")
+    missing: dict[tuple[str, str, str], list[str]] = {}
     for row in (result.row for result in found if result.row["status"] != "ok"):
-        level = logging.INFO if row["status"] == "skipped" else logging.ERROR
-        log.log(level, f"{row['system']} {row['status']} on {row['task']}: {row['error']}")
+        missing.setdefault((row["status"], row["task"], row["error"]), []).append(row["system"])
+    for (status, task, cause), systems in missing.items():
+        level = logging.INFO if status == "skipped" else logging.ERROR
+        log.log(level, f"{', '.join(systems)} {status} on {task}: {cause}")
     if statuses == {"skipped"}:
         raise InputError("No system applies to this data.")
     return to_frame([result for result in found if result.row["status"] != "skipped"])

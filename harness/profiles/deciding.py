@@ -36,6 +36,7 @@ class Profiles:
         everyone = Fold("profiles", corpus.by_person.values, Trials.of(np.empty(0, int)))
         with one_thread():
             self._model = loop.enrol(corpus, everyone, settings.seed)[0].fit(algorithm)
+        self._enrolled = corpus
         self.people: list[str] = corpus.people.to_list()
         self._position = {name: index for index, name in enumerate(self.people)}
         tables = corpus.recordings.tables
@@ -47,7 +48,7 @@ class Profiles:
 
         Without `claim`, each sample claims to be the user that the data names.
         """
-        corpus = recordings(data, **reading)
+        corpus = recordings(data, **reading, enrolled=self._enrolled)
         listed = [column for column in ("claim", "user") if column in corpus.samples]
         claimed = pl.coalesce(listed) if claim is None else pl.lit(str(claim))
         probes, rows = self._probes(corpus, corpus.samples.with_columns(claim=claimed))
@@ -66,7 +67,7 @@ class Profiles:
 
     def identify(self, data: Any, **reading: Any) -> pl.DataFrame:
         """A row per decision: identified (as `person`), nobody enrolled, too little evidence."""
-        corpus = recordings(data, **reading)
+        corpus = recordings(data, **reading, enrolled=self._enrolled)
         probes, rows = self._probes(corpus, corpus.samples.select("user", "session"))
         everyone, answers = np.arange(len(self.people)), []
         blocks = -(-len(probes) * len(everyone) // loop.SCORES_PER_BLOCK)

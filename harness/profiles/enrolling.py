@@ -38,9 +38,8 @@ def enrol(
     0.01, and one sample per decision (`probe`).
     """
     path = Path(profiles)
-    added = None if data is None else recordings(data, column, data_dir, seed or 0)
-    if added is None:
-        folder.read(path)
+    before = folder.read(path)[1] if data is None or folder.exists(path) else None
+    added = None if data is None else recordings(data, column, data_dir, seed or 0, enrolled=before)
     path.mkdir(0o700, parents=True, exist_ok=True)
     with FileLock(path / ".lock"):
         stored, corpus = folder.read(path) if folder.exists(path) else ({}, None)

@@ -57,13 +57,22 @@ class Settings:
 
 
 def recordings(
-    data: Any, column: Any = None, data_dir: sources.Folder = None, seed: int = 0
+    data: Any,
+    column: Any = None,
+    data_dir: sources.Folder = None,
+    seed: int = 0,
+    *,
+    enrolled: Corpus | None = None,
 ) -> Corpus:
+    """Feature columns that are `enrolled` stay features, whatever their values are this time."""
     if isinstance(data, Corpus):
         return data
     source, *others = sources.resolve(data, data_dir, column_pairs(column))
     if others or source.absent:
         raise InputError(source.absent or f"{data} is a grid; name one dataset.")
+    if enrolled and "features" in enrolled.tables and hasattr(source.dataset, "keep"):
+        columns: dict[str, Any] = {"keep": tuple(enrolled.tables["features"].columns)}
+        source = replace(source, dataset=replace(source.dataset, **columns))
     corpus = source.load(seed)
     for note in corpus.notes:
         log.info(note)

@@ -34,11 +34,12 @@ class Thresholds:
 def thresholds(
     corpus: Corpus, algorithm: Algorithm, far: float, probe: int, seed: int
 ) -> Thresholds:
-    folds = _rehearsals(corpus, probe)
+    held_out, strangers = _rehearsals(corpus, probe)
+    folds, own = strangers or [held_out], _tried(corpus, [held_out], algorithm, seed)
     tried = _tried(corpus, folds, algorithm, seed)
     answered = ~np.isnan(tried.score)
-    genuine, impostor = tried.score[tried.genuine], tried.score[tried.impostor & answered]
-    if not len(impostor) or not (tried.genuine & answered).any():
+    genuine, impostor = own.score[own.genuine], tried.score[tried.impostor & answered]
+    if not len(impostor) or np.isnan(genuine).all():
         raise NotApplicable(f"a threshold needs someone with more than {probe} usable sample(s)")
     # Each stranger's best score, against a gallery that is smaller than the real one.
     trials = pl.DataFrame({"probe": tried.probe, "score": tried.score})
@@ -77,19 +78,19 @@ def _tried(corpus: Corpus, folds: list[Fold], algorithm: Algorithm, seed: int) -
         return Outcome.join([evaluate(corpus, fold, algorithm, seed) for fold in folds])
 
 
-def _rehearsals(corpus: Corpus, probe: int) -> list[Fold]:
-    people = np.arange(len(corpus.people))
+def _rehearsals(corpus: Corpus, probe: int) -> tuple[Fold, list[Fold]]:
+    """Held-out samples for the FRR, and for the FAR strangers against profiles of full size."""
+    people, samples = np.arange(len(corpus.people)), corpus.by_person.values
     if len(people) < 2:
         raise NotApplicable("a threshold needs a second person to play the impostor")
-    earlier, later = splits.earlier_and_later(corpus, corpus.by_person.values, HELD_OUT_SHARE)
-    probes = splits.runs(corpus, later, probe, step=1)
+    earlier, later = splits.earlier_and_later(corpus, samples, HELD_OUT_SHARE)
+    probes, nobody = splits.runs(corpus, later, probe, step=1), people[:0]
     if len(people) < GROUPS:
-        return [Fold("all", earlier, Trials.of(probes), ranks=False)]
+        return Fold("held out", earlier, Trials.of(probes), ranks=False), []
     folds = []
     for group in range(GROUPS):
-        enrolled, strangers = people[people % GROUPS != group], people[group::GROUPS]
-        trials = splits.verification(corpus, probes, enrolled, strangers)
-        folds.append(
-            Fold(str(group), splits.of_people(corpus, earlier, enrolled), trials, ranks=False)
-        )
-    return folds
+        enrol = splits.of_people(corpus, samples, people[people % GROUPS != group])
+        trials = splits.verification(corpus, probes, nobody, people[group::GROUPS])
+        folds.append(Fold(str(group), enrol, trials, ranks=False))
+    genuine = splits.verification(corpus, probes, people, nobody)
+    return Fold("held out", earlier, genuine, ranks=False), folds

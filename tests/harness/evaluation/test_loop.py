@@ -1,4 +1,5 @@
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -138,3 +139,17 @@ def test_a_far_target_overrides_the_own_vote():
     )
     assert strict["far"] < 0.05 < 0.2 < lax["far"]
     assert strict["frr"] > lax["frr"]
+
+
+def test_a_threshold_holds_for_a_model_whose_scores_rise_with_its_enrolment():
+    @dataclass(frozen=True)
+    class Rising(samehand.Algorithm):
+        def fit(self, enrolment, rng):
+            model = enrolment.fit(registry.create(samehand.Algorithm, "ks-clicks"))
+            size = len(enrolment.users) / enrolment.profiles
+            return SimpleNamespace(score=lambda *trials: model.score(*trials) + size)
+
+    assert samehand.compare("synthetic", Rising(), far=0.1)["far"][0] < 0.2
+    samehand.enrol("profiles", "synthetic:users=12", Rising(), far=0.1)
+    strangers = samehand.verify("profiles", "synthetic:users=12", "user1", system=Rising(), seed=9)
+    assert (strangers["decision"] == "accept").mean() < 0.3

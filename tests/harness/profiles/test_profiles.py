@@ -118,3 +118,13 @@ def test_a_row_with_most_features_missing_is_too_little_evidence():
     samehand.enrol("profiles", table, "scaled-manhattan")
     decisions = samehand.verify("profiles", table.select("user", *table.columns[:8]))
     assert set(decisions["decision"]) == {"too little evidence"}
+
+
+def test_an_enrolled_feature_stays_one_though_it_is_constant_in_the_probes():
+    table = pl.DataFrame(np.random.default_rng(0).normal(size=(80, 3)))
+    table = table.with_columns(user=np.arange(80) // 20)
+    samehand.enrol("profiles", table, "scaled-manhattan", far=0.5)
+    probes = table.with_columns(column_0=pl.col("user") / 10)
+    together, alone = (samehand.verify("profiles", rows) for rows in (probes, probes.head(1)))
+    assert together.head(1).equals(alone)
+    assert "too little evidence" not in together["decision"]
