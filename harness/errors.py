@@ -24,6 +24,11 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"Unknown {what} '{name}'. {hint}")
 
 
+def at_least(name: str, value: float, low: float) -> None:
+    if not value >= low:
+        raise InputError(f"{name} must be at least {low:,}, not {value}.")
+
+
 def within(name: str, value: float, low: float, high: float) -> None:
     """Refuses a parameter outside its range."""
     if not low <= value <= high:

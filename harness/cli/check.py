@@ -15,10 +15,10 @@ _SHARED = ("task", "system", *options.RUNNING)
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("suite", metavar="SUITE", help="a built-in name or a TOML file")
-    add("--baseline", metavar="F", help="default: results/SUITE.baseline.json")
+    add("--baseline", metavar="FILE", help="default: results/SUITE.baseline.json")
     add("--update", action="store_true", help="store this run as the baseline")
-    add("--junit", type=Path, metavar="F", help="also write the verdicts as JUnit XML")
-    add("--summary", type=Path, metavar="F", help="also append a Markdown summary to this file")
+    add("--junit", type=Path, metavar="FILE", help="also write the verdicts as JUnit XML")
+    add("--summary", type=Path, metavar="FILE", help="also append a Markdown summary to this file")
     options.add(parser, "format", *_SHARED)
 
 
@@ -33,6 +33,7 @@ def main(arguments: Namespace) -> int:
     if arguments.junit:
         write_whole(arguments.junit, junit(verdicts))
     if arguments.summary:
+        arguments.summary.parent.mkdir(parents=True, exist_ok=True)
         with arguments.summary.open("a", encoding="utf-8") as summary:
             summary.write(samehand.render(verdicts, "markdown", tables))
     return exit_code(verdicts)

@@ -20,8 +20,13 @@ def configure(parser: ArgumentParser) -> None:
         help="a name, a .py file or a scikit-learn class (default: all that apply)",
     )
     add("--protocol", default="default", metavar="P", help="see `samehand list protocols`")
-    add("--metric", action="append", metavar="M", help="a column of the table; the first ranks")
-    add("--far", type=float, metavar="F", help="set thresholds for this FAR, such as 0.01")
+    add(
+        "--metric",
+        action="append",
+        metavar="M",
+        help="a column; repeat for more, and the first ranks",
+    )
+    add("--far", type=float, metavar="RATE", help="set thresholds for this FAR, such as 0.01")
     options.add(parser, "format", *_SHARED)
 
 

@@ -11,7 +11,11 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("plugin", metavar="PLUGIN", help="a name or a .py file, with any parameters")
     add("on", nargs="?", metavar="DATA", help="the data to try it on (default: synthetic)")
-    add("--kind", default="algorithm", help="algorithm, voter, view, dataset, protocol or metric")
+    add(
+        "--kind",
+        default="algorithm",
+        help="algorithm (the default), voter, view, dataset, protocol or metric",
+    )
     options.add(parser, "format", "seed")
 
 

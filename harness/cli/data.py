@@ -7,11 +7,12 @@ from typing import Any
 import samehand
 from samehand.cli import options
 from samehand.cli.output import show
+from samehand.errors import InputError
 
 _INFO = ("column", "data_dir", "seed")
 _LABELS = {
     "one_session": "people with one session",
-    "duplicated": "test samples that were enrolled",
+    "duplicated": "test samples that are repeats",
     "sampling_auc": "AUC of the sampling rate",
     "key_timer_ms": "key timer resolution, ms",
     "pointer_timer_ms": "pointer timer resolution, ms",
@@ -41,6 +42,7 @@ def main(arguments: Namespace) -> int:
     if arguments.action == "fetch":
         print(samehand.data.fetch(arguments.name, arguments.data_dir))
     elif arguments.action == "generate":
+        _refuse_dataset_as_path(arguments.path)
         settings = options.keywords(arguments, "format", "seed")
         path = samehand.data.generate(arguments.data, arguments.path, **settings)
         log.info(f"Wrote {path}. Try: samehand compare {path}")
@@ -50,10 +52,19 @@ def main(arguments: Namespace) -> int:
     return 0
 
 
+def _refuse_dataset_as_path(path: str) -> None:
+    """With OUT forgotten, the dataset's name would become the folder's."""
+    from samehand.plugins import registry
+    from samehand.plugins.interfaces import Dataset
+
+    if path.startswith("synthetic") and registry.exists(Dataset, path.partition(":")[0]):
+        raise InputError(f"'{path}' is a dataset. Add the file or folder to write it to.")
+
+
 def _table(row: dict[str, Any]) -> Any:
     from samehand.reports.tables import Cell, Table
 
-    title = row.pop("data") + " (synthetic)" * row.pop("synthetic")
+    title = row.pop("data") + (" (synthetic)" if row.pop("synthetic") else "")
     notes = f"{row.pop('warnings')}\n{row.pop('notes')}".strip().splitlines()
     cells = [
         [

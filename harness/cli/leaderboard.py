@@ -11,7 +11,7 @@ from samehand.files import write_whole
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("suite", nargs="?", metavar="SUITE", help="only this suite's results")
-    parser.add_argument("--output", type=Path, metavar="F", help="write to this file instead")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="write to this file instead")
     options.add(parser, "task", "format", "results")
 
 

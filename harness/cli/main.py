@@ -27,7 +27,8 @@ VERBS = {
     "verify": "judge whether recordings are of the claimed person",
     "identify": "name the enrolled person behind recordings",
 }
-_EXITS = "exit codes: 0 done, 1 a plugin failed or a check regressed, 2 bad input"
+_EXITS = "exit codes: 0 done; 1 a plugin failed or the answer is no; 2 bad input"
+log = logging.getLogger("samehand")
 
 
 def main() -> NoReturn:
@@ -52,8 +53,12 @@ def execute(words: list[str]) -> int:
     """Runs a command in this process and returns its exit code."""
     from samehand.cli.output import notes_on_stderr
 
-    if not words or words[0].startswith("-"):
-        _overview().parse_args(words or ["--help"])
+    if not words or words[0] == "help":
+        words = [*words[1:], "--help"]
+    if words[0].startswith("-"):
+        overview = _overview()
+        overview.parse_known_args(words)  # exits on --help and --version
+        overview.error(f"the command comes first, then options such as {words[0]}")
     with notes_on_stderr():
         try:
             if words[0] not in VERBS:
@@ -65,14 +70,18 @@ def execute(words: list[str]) -> int:
             return int(verb.main(parse(words[1:])))
         except BrokenPipeError:
             raise
-        except (InputError, OSError) as error:
-            logging.getLogger("samehand").error(error)
+        except InputError as error:
+            log.error(error)
+            return 2
+        except OSError as error:
+            path = error.filename2 or error.filename  # the second is where a draft was to go
+            log.error(f"{path}: {error.strerror}." if path else error)
             return 2
         except Exception as error:
-            from samehand.evaluation.rows import explain
+            from samehand.plugins.faults import explain
 
-            logging.getLogger("samehand").debug("Traceback:", exc_info=error)
-            logging.getLogger("samehand").error(explain(error, skippable=False)[1])
+            log.debug("Traceback:", exc_info=error)
+            log.error(explain(error))
             return 1
 
 
@@ -86,5 +95,4 @@ def _overview() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version="samehand 0.1.0")
-    parser.add_argument("command", help=argparse.SUPPRESS)
     return parser

@@ -15,7 +15,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "cluster": {"metavar": "ADDRESS", "help": "run the jobs on this Dask scheduler"},
     "task": {"action": "append", "metavar": "T", "help": "only this task; may be repeated"},
     "system": {"action": "append", "metavar": "S", "help": "only this system; may be repeated"},
-    "column": {"action": "append", "metavar": "OURS=THEIRS", "help": "a column's other name"},
+    "column": {"action": "append", "metavar": "OURS=THEIRS", "help": "as in user=subject"},
 }
 
 

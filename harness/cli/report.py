@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     add(
         "--output",
         type=Path,
-        metavar="F",
+        metavar="FILE",
         help="the page (default: results/report.html), or the figure as .svg, .pdf or .png",
     )
     options.add(parser, *_SHARED)

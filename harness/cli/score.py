@@ -24,15 +24,27 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", default=[], help="one system's trials")
     for name, text in _FILES.items():
-        add(f"--{name}", action="append", metavar="F", help=text)
-    add("--far", type=float, metavar="X", help="set the threshold for this FAR on the dev scores")
+        add(f"--{name}", action="append", metavar="FILE", help=text)
+    add(
+        "--far", type=float, metavar="RATE", help="set the threshold for this FAR on the dev scores"
+    )
     add("--threshold", type=float, metavar="X", help="a threshold of your own")
     add("--distances", action="store_true", help="lower scores are more legitimate")
     add(
         "--histogram", action="store_true", help="line k of --impostor counts the scores equal to k"
     )
-    add("--failures", choices=("reject", "drop"), default="reject", help="what a NaN score is")
-    add("--metric", action="append", metavar="M", help="a column, such as eer_fvc; the first ranks")
+    add(
+        "--failures",
+        choices=("reject", "drop"),
+        default="reject",
+        help="what becomes of a NaN score (default: reject)",
+    )
+    add(
+        "--metric",
+        action="append",
+        metavar="M",
+        help="a column; repeat for more, and the first ranks",
+    )
     options.add(parser, "column", "format", "seed")
 
 

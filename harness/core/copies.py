@@ -32,10 +32,8 @@ def _hashes(table: pl.DataFrame, size: int) -> pl.DataFrame:
     samples = np.flatnonzero(counts >= (MIN_EVENTS if times else 1))
     hashes = counts[samples].astype(np.uint64)
     for block in np.array_split(np.arange(len(samples)), 1 + len(samples) // 50_000):
-        starts, lengths = (
-            offsets[samples[block]],
-            np.minimum(counts[samples[block]], COMPARED_EVENTS),
-        )
+        starts = offsets[samples[block]]
+        lengths = np.minimum(counts[samples[block]], COMPARED_EVENTS)
         first = np.repeat(starts, lengths)
         rows = table[first + np.arange(len(first)) - np.repeat(offsets_of(lengths)[:-1], lengths)]
         if times:

@@ -109,7 +109,8 @@ class Enrolment:
         self, share: float = HELD_OUT_SHARE, whole_sessions: bool = True
     ) -> "tuple[Enrolment, Enrolment]":
         """The earlier samples to fit on, and the latest ones to score out of sample."""
-        late = latest(self.users, self.sessions * whole_sessions, share)
+        sessions = self.sessions if whole_sessions else np.zeros_like(self.sessions)
+        late = latest(self.users, sessions, share)
         return self.take(~late), self.take(late)
 
     @cached_property

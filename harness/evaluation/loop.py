@@ -42,7 +42,7 @@ def evaluate(
             limits = thresholds(corpus, fold, algorithm, model, seed, far)
         start = time.perf_counter()
         outcome = _test(corpus, current, model, gallery, limits, thinning)
-        seconds = time.perf_counter() - start + fit_seconds * count_fit
+        seconds = time.perf_counter() - start + (fit_seconds if count_fit else 0)
         outcomes.append(replace(outcome, thresholds=limits, seconds=seconds))
         current = current.then(outcome) if current.then else None
     return Outcome.join(outcomes)
@@ -168,11 +168,8 @@ def _trials(
 ) -> Outcome:
     wanted = block.claims[:, None]
     row, column = np.nonzero((wanted == EVERYONE) | (wanted == claimed))
-    score, probe, claim = (
-        scores[row, column].astype(float),
-        block.last_samples[row],
-        claimed[column],
-    )
+    score = scores[row, column].astype(float)
+    probe, claim = block.last_samples[row], claimed[column]
     level = np.full(len(score), 0 if len(limits) else UNDECIDED, np.int8)
     for limit in limits:
         level += score >= limit

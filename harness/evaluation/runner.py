@@ -1,45 +1,25 @@
 """Runs tasks: reuses what is stored, computes the rest, and stores each part as it finishes."""
 
 import logging
-import uuid
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 from samehand.core.arrays import named_rng
 from samehand.core.corpus import Corpus
 from samehand.core.outcome import Outcome
 from samehand.errors import NotApplicable
-from samehand.evaluation import rows
+from samehand.evaluation.entries import Entry, failed, far_notes, measured, protocol_name
 from samehand.evaluation.jobs import Job, Share, Workers, shares
 from samehand.evaluation.loading import Loaded
 from samehand.evaluation.rows import Result
 from samehand.evaluation.store import Record, Store
 from samehand.evaluation.tasks import Task
-from samehand.metrics.summary import metric, summarise
+from samehand.metrics.summary import summarise
 from samehand.plugins import reads
+from samehand.plugins.faults import FAULTS, explain, status_of
 from samehand.plugins.files import BrokenPlugin
-from samehand.plugins.source import code_digest, digest, outside_modules
-from samehand.plugins.systems import System, modules_of
 
 log = logging.getLogger("samehand")
-FAULTS = (Exception, SystemExit)  # a plugin may call sys.exit
-
-
-@dataclass
-class _Entry:
-    """One row in the making."""
-
-    task: Task
-    system: System
-    row: dict[str, Any]
-    name: str = ""
-    key: str = ""
-    outside: list[str] = field(default_factory=list)  # the modules of outside code behind it
-    fault: BaseException | None = None
-    people: list[str] = field(default_factory=list)
-    parts: list[Outcome | None] = field(default_factory=list)
-    result: Result | None = None
 
 
 class Runner:
@@ -48,11 +28,13 @@ class Runner:
     ) -> None:
         """`report` is told what is running, and how much of a row has just been finished."""
         self._store, self._workers, self._seed, self._report = store, workers, seed, report
-        self._running: dict[Any, tuple[_Entry, int]] = {}
+        self._running: dict[Any, tuple[Entry, int]] = {}
 
     def run(self, tasks: list[Task]) -> list[Result]:
         # Code is digested first, while the files are still the ones that were imported.
-        entries = [[self._entry(task, system) for system in task.systems] for task in tasks]
+        entries = [
+            [Entry.of(task, system, self._seed) for system in task.systems] for task in tasks
+        ]
         loaded: dict[str, Loaded] = {}
         for position, task in enumerate(tasks):
             # A corpus is kept, with its features and fits, only while a later task needs it.
@@ -68,21 +50,9 @@ class Runner:
             self._collect()
         return [entry.result for own in entries for entry in own if entry.result]
 
-    def _entry(self, task: Task, system: System) -> _Entry:
-        entry = _Entry(task, system, rows.identity(task, system, self._seed))
-        try:
-            plugins = (system.algorithm, task.protocol, [metric(name) for name in task.measured])
-            modules = modules_of(plugins)
-            entry.outside = list(outside_modules(modules)[0])
-            afresh = entry.outside and (system.from_python or task.afresh)
-            entry.key = digest(repr(plugins), (not afresh and code_digest(modules)) or uuid.uuid4())
-        except FAULTS as error:
-            entry.fault = error
-        return entry
-
     def _jobs(
-        self, task: Task, entries: list[_Entry], data: Loaded
-    ) -> Iterator[tuple[_Entry, int, Job]]:
+        self, task: Task, entries: list[Entry], data: Loaded
+    ) -> Iterator[tuple[Entry, int, Job]]:
         try:
             missing = [entry for entry in entries if not self._reuse(entry, data.facts)]
             plan = self._plan(task, missing, data.corpus) if missing else []
@@ -96,15 +66,14 @@ class Runner:
             for index, share in enumerate(plan):
                 if entry.result:
                     break
-                if part := self._stored(entry, "parts", f"{entry.name}-{index}"):
+                if part := self._stored(entry, "parts", entry.part_name(index)):
                     self._accept(entry, index, part.outcome)
                 else:
                     yield entry, index, Job(share, entry.system.algorithm, self._seed, task.far)
 
-    def _reuse(self, entry: _Entry, facts: dict[str, Any]) -> bool:
+    def _reuse(self, entry: Entry, facts: dict[str, Any]) -> bool:
         """Whether the entry needs no computing."""
-        entry.row |= {**facts, "notes": list(facts["notes"])}
-        entry.name, entry.key = rows.name_of(entry.row), digest(entry.key, entry.row)
+        entry.meet_data(facts)
         if entry.fault or entry.system.algorithm is None:
             self._fail(entry, entry.fault or BrokenPlugin(entry.system.broken), skippable=False)
         elif (record := self._stored(entry, "rows", entry.name)) and (
@@ -113,23 +82,21 @@ class Runner:
             self._finish(entry, Result.stored(record))
         return entry.result is not None
 
-    def _stored(self, entry: _Entry, kind: str, name: str) -> Record | None:
+    def _stored(self, entry: Entry, kind: str, name: str) -> Record | None:
         record = self._store.read(kind, name, entry.key)
         return record if record and reads.unchanged(record.meta["reads"]) else None
 
-    def _plan(self, task: Task, entries: list[_Entry], corpus: Corpus) -> list[Share]:
+    def _plan(self, task: Task, entries: list[Entry], corpus: Corpus) -> list[Share]:
         protocol = task.protocol.resolve(corpus)
         folds = protocol.folds(corpus, named_rng(self._seed, repr(protocol)))
         if not folds:
             raise NotApplicable(f"the protocol {task.protocol_spec} finds no trials in this data")
-        caveats, people = (
-            [*protocol.caveats(corpus), *rows.far_notes(task, corpus, folds)],
-            corpus.people.to_list(),
-        )
+        caveats = [*protocol.caveats(corpus), *far_notes(task, corpus, folds)]
+        people = corpus.people.to_list()
         for entry in entries:
             entry.people = people
             entry.row["notes"] += caveats
-            entry.row["protocol"] = rows.protocol_name(task, protocol)
+            entry.row["protocol"] = protocol_name(task, protocol)
         return shares(corpus, folds)
 
     def _collect(self) -> None:
@@ -139,7 +106,7 @@ class Runner:
                 self._accept(entry, index, future.result, keep=True)
 
     def _accept(
-        self, entry: _Entry, index: int, outcome: Callable[[], Outcome], keep: bool = False
+        self, entry: Entry, index: int, outcome: Callable[[], Outcome], keep: bool = False
     ) -> None:
         try:
             entry.parts[index] = part = outcome()
@@ -148,32 +115,32 @@ class Runner:
                 self._complete(entry, Outcome.join([part for part in entry.parts if part]))
             elif keep:
                 meta = {"reads": reads.read_by(entry.outside)}
-                self._store.write("parts", f"{entry.name}-{index}", entry.key, meta, part)
+                self._store.write("parts", entry.part_name(index), entry.key, meta, part)
         except FAULTS as error:
             self._fail(entry, error, skippable=entry.system.optional)
 
-    def _complete(self, entry: _Entry, outcome: Outcome) -> None:
+    def _complete(self, entry: Entry, outcome: Outcome) -> None:
         if entry.system.optional and outcome.abstained == outcome.trials:
             raise NotApplicable("it abstains on every trial")
         summary = summarise(outcome, entry.task.measured, self._seed)
-        row = rows.measured(entry.row, outcome, summary) | {"result": entry.name}
+        row = measured(entry.row, outcome, summary) | {"result": entry.name}
         meta = {"row": row, "reads": reads.read_by(entry.outside)}
         content = meta, outcome, summary.replicates, entry.people
         if self._store.write("rows", entry.name, entry.key, *content):
             for index in range(len(entry.parts)):
-                self._store.remove("parts", f"{entry.name}-{index}")
+                self._store.remove("parts", entry.part_name(index))
         self._finish(entry, Result(row, summary.replicates))
 
-    def _fail(self, entry: _Entry, error: BaseException, skippable: bool) -> None:
+    def _fail(self, entry: Entry, error: BaseException, skippable: bool) -> None:
         if not entry.result:
             log.debug("%s failed", entry.system.label, exc_info=error)
-            row = rows.failed(entry.row, *rows.explain(error, skippable))
+            row = failed(entry.row, status_of(error, skippable), explain(error))
             if entry.name:  # in place of what older code stored; only a skip is ever reused
                 key = entry.key if row["status"] == "skipped" else ""
                 self._store.write("rows", entry.name, key, {"row": row, "reads": {}})
             self._finish(entry, Result(row))
 
-    def _finish(self, entry: _Entry, result: Result) -> None:
+    def _finish(self, entry: Entry, result: Result) -> None:
         done = sum(map(bool, entry.parts)) / len(entry.parts) if entry.parts else 0
         self._report(entry.task.name, 1 - done)
         entry.result, entry.parts = result, []

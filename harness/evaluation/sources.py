@@ -10,7 +10,7 @@ from platformdirs import user_data_path
 from samehand.core.corpus import Corpus
 from samehand.errors import CorpusAbsent, InputError, unknown
 from samehand.plugins import registry, specs
-from samehand.plugins.interfaces import Dataset
+from samehand.plugins.interfaces import Algorithm, Dataset, Voter
 
 Folder = str | os.PathLike[str] | None
 
@@ -77,10 +77,16 @@ def _specs(data: str | os.PathLike[str], columns: tuple[str, ...]) -> list[specs
 def _create(spec: specs.Spec) -> Dataset:
     is_plugin = spec.name.endswith(".py") or registry.exists(Dataset, spec.name)
     if is_plugin:
+        if "columns" in spec.parameters and "columns" not in specs.defaults(
+            registry.find(Dataset, spec.name)
+        ):
+            raise InputError(f"Columns can be renamed in your own files, but not in {spec.name}.")
         return registry.create(Dataset, spec)
     if not os.path.lexists(spec.name):
         if set(spec.name) & set("./\\"):
             raise InputError(f"There is no file or folder {spec.name}.")
+        if registry.exists(Algorithm, spec.name) or registry.exists(Voter, spec.name):
+            raise InputError(f"'{spec.name}' is a system, not data. Name the data before it.")
         raise unknown("dataset, file or folder", spec.name, registry.names(Dataset))
     return registry.create(
         Dataset, specs.Spec("files", {"path": f"({spec.name})", **spec.parameters})

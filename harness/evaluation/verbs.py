@@ -9,14 +9,15 @@ from typing import Any
 
 import polars as pl
 
-from samehand.errors import InputError
+from samehand.errors import InputError, at_least, within
 from samehand.evaluation import sources
 from samehand.evaluation.jobs import threads
-from samehand.evaluation.rows import to_frame
+from samehand.evaluation.rows import Result, to_frame
 from samehand.evaluation.runner import Runner
 from samehand.evaluation.sources import Folder
 from samehand.evaluation.store import Store
-from samehand.evaluation.tasks import Task, load_suite, protocols
+from samehand.evaluation.suites import load_suite
+from samehand.evaluation.tasks import Task, protocols
 from samehand.plugins import systems as named_systems
 from samehand.plugins.interfaces import Protocol
 
@@ -60,12 +61,13 @@ def compare(
 
     A system is a spec such as "knn:k=1,3", a .py file, an Algorithm or a scikit-learn estimator.
     """
+    datasets = sources.resolve(data, data_dir, column_pairs(column))
     given = [each for s in systems for each in (s if isinstance(s, list | tuple) else [s])]
     chosen = [s for each in given for s in named_systems.resolve(each)]
     settings: dict[str, Any] = {"metrics": tuple(as_list(metric)), "details": ("pool",), "far": far}
     tasks = [
         Task(source.label, source, plugin, spec, chosen or named_systems.by_default(), **settings)
-        for source in sources.resolve(data, data_dir, column_pairs(column))
+        for source in datasets
         for plugin, spec in protocols(protocol)
     ]
     return execute(tasks, results, jobs, seed, cluster)
@@ -74,18 +76,26 @@ def compare(
 def execute(
     tasks: list[Task], results: Folder, jobs: int | None, seed: int, cluster: str | None
 ) -> pl.DataFrame:
-    if not 0 <= seed < 2**63 or (jobs is not None and jobs < 1):
-        raise InputError("The seed must not be negative, and jobs must be at least 1.")
+    at_least("seed", seed, 0)
+    within("seed", seed, 0, 2**63 - 1)
+    if jobs is not None:
+        at_least("jobs", jobs, 1)
     if cluster:
         from samehand.evaluation.cluster import connect
     rows = sum(len(task.systems) for task in tasks)
     with connect(cluster) if cluster else threads(jobs) as workers, _progress(rows) as report:
         found = Runner(Store(results), workers, seed, report).run(tasks)
+    _account_for(tasks, found)
+    return to_frame([result for result in found if result.row["status"] != "skipped"])
+
+
+def _account_for(tasks: list[Task], found: list[Result]) -> None:
+    """Says what is missing from the results, and raises if that is everything."""
     statuses = {result.row["status"] for result in found}
     if statuses == {"refused"} and len({result.row["error"] for result in found}) == 1:
         row = found[0].row
         was_read = "fingerprint" in row  # a reader's own errors name the file
-        context = f"Cannot evaluate {row['data']}: " * was_read
+        context = f"Cannot evaluate {row['data']}: " if was_read else ""
         raise InputError(f"{context}{row['error']}\n{row['notes']}".strip())
     for absent in dict.fromkeys(task.data.absent for task in tasks if task.data.absent):
         log.warning(f"Synthetic data stands in. {absent}")
@@ -97,7 +107,6 @@ def execute(
         log.log(level, f"{', '.join(systems)} {status} on {task}: {cause}")
     if statuses == {"skipped"}:
         raise InputError("No system applies to this data.")
-    return to_frame([result for result in found if result.row["status"] != "skipped"])
 
 
 def as_list(names: Names) -> list[str]:

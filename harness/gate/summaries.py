@@ -29,7 +29,7 @@ def verdict_tables(verdicts: pl.DataFrame) -> list[Table]:
         notes += [_describe(row) for row in moved if row["reason"] == "past its limit"]
         headers = ["system", "metric", "verdict", "baseline", "now", "change", "tolerance"]
         body = [_cells(row) for row in moved]
-        summary = ", ".join(counts).replace("holds", "hold")
+        summary = "Figures: " + ", ".join(counts).replace("holds", "hold") + "."
         tables.append(Table(title(rows), headers, body, [*dict.fromkeys(notes)], summary, labels=3))
     return tables
 
@@ -53,9 +53,9 @@ def junit(verdicts: pl.DataFrame) -> bytes:
 def _cells(row: Row) -> list[Cell]:
     name = row["metric"]
     figures = [number(name, row[c]) if name else "-" for c in ("baseline", "value")]
-    change = (
-        "-" if row["change"] is None else "+-"[row["change"] < 0] + number(name, abs(row["change"]))
-    )
+    change = "-"
+    if row["change"] is not None:
+        change = ("-" if row["change"] < 0 else "+") + number(name, abs(row["change"]))
     texts = [*figures, change, number(name, row["tolerance"]) if name else "-"]
     verdict = Cell(row["verdict"], strong=bool(EXIT_CODES[row["verdict"]]))
     return [Cell(row["system"]), Cell(heading(name) if name else "all"), verdict, *map(Cell, texts)]

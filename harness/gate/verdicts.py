@@ -11,7 +11,8 @@ import polars as pl
 from samehand.errors import InputError
 from samehand.evaluation.rows import shown_metrics
 from samehand.evaluation.sources import Folder
-from samehand.evaluation.tasks import Task, load_suite
+from samehand.evaluation.suites import load_suite
+from samehand.evaluation.tasks import Task
 from samehand.evaluation.verbs import Names, as_list, execute
 from samehand.gate import baseline as baselines
 from samehand.gate.baseline import CONDITIONS, IDENTITY, Baseline, identity
@@ -53,9 +54,8 @@ def check(
     for each in tasks:
         if each.data.absent:
             raise InputError(f"A stand-in cannot be checked. {each.data.absent}")
-    rows = execute(
-        [replace(each, afresh=True) for each in tasks], results, jobs, seed, cluster
-    ).to_dicts()
+    tasks = [replace(each, afresh=True) for each in tasks]
+    rows = execute(tasks, results, jobs, seed, cluster).to_dicts()
     measured = list(zip(rows, (each for each in tasks for _ in each.systems), strict=True))
     for row, each in measured:  # as the suite writes them, so that any working folder agrees
         row |= {"data": each.data_as_written, "protocol": each.protocol_as_written}
@@ -95,9 +95,8 @@ def _whole_row(row: Row, verdict: str, reason: str) -> Row:
 def _verdicts(row: Row, task: Task, known: Baseline) -> Iterator[Row]:
     before = known.get(identity(row))
     if row["status"] != "ok":
-        yield _whole_row(
-            row, "regressed" if row["status"] == "failed" else "incomparable", row["error"]
-        )
+        verdict = "regressed" if row["status"] == "failed" else "incomparable"
+        yield _whole_row(row, verdict, row["error"])
     elif before is None:
         yield _whole_row(row, "incomparable", "the baseline has no such row")
     elif changed := [name for name in CONDITIONS if before.get(name) != row[name]]:
@@ -119,9 +118,8 @@ def _judge(row: Row, task: Task, name: str, before: Any) -> Row:
     if value is None:
         return found | {"baseline": before, "verdict": "regressed", "reason": "it has no value"}
     worse = 1 if metric(name).lower_is_better else -1
-    change = (
-        round(value - before, 8) + 0.0
-    )  # below this lies only rounding, which may differ by CPU
+    # Below this lies only rounding, which may differ by CPU. Adding zero turns -0.0 into 0.0.
+    change = round(value - before, 8) + 0.0
     found |= {"baseline": before, "change": change}
     if limit is not None and worse * round(value - limit, 8) > 0:
         return found | {"verdict": "regressed", "reason": "past its limit"}

@@ -6,7 +6,7 @@ from inspect import getdoc
 import polars as pl
 
 from samehand.errors import unknown
-from samehand.evaluation.tasks import built_in_suites, read_suite
+from samehand.evaluation.suite_files import built_in_suites, read_suite
 from samehand.plugins import registry, specs
 from samehand.plugins.interfaces import Algorithm, Dataset, Metric, Plugin, Protocol, View, Voter
 

@@ -52,7 +52,9 @@ class Classifier(Algorithm):
         features = [(view, n.partition("[")[0]) for view, names in columns.items() for n in names]
         widths = Counter(features)
         spread *= np.sqrt(np.array([widths[f] for f in features])[used] / known.mean(axis=0))
-        centre, scale = (mean, spread) if self.standardise else (0 * mean, np.ones_like(mean))
+        centre, scale = (
+            (mean, spread) if self.standardise else (np.zeros_like(mean), np.ones_like(mean))
+        )
         trained, users = np.unique(enrolment.users[present], return_inverse=True)
         position = np.full(enrolment.profiles, -1)
         position[trained] = np.arange(len(trained))

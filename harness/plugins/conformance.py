@@ -13,7 +13,7 @@ from samehand.core.arrays import Floats, Ints, Rows, Vectors, named_rng
 from samehand.core.corpus import Corpus
 from samehand.core.samples import Samples
 from samehand.core.trials import Fold
-from samehand.errors import NotApplicable, unknown
+from samehand.errors import NotApplicable, at_least, unknown
 from samehand.evaluation import loop, sources
 from samehand.plugins import registry, specs, systems
 from samehand.plugins.catalogue import KINDS
@@ -26,6 +26,7 @@ Rule = tuple[str, bool]
 
 def conform(plugin: Any, kind: str = "algorithm", data: Any = None, seed: int = 0) -> pl.DataFrame:
     """One row per rule, with whether it `holds`. A voter is checked as the system that it makes."""
+    at_least("seed", seed, 0)
     if isinstance(plugin, Plugin):
         kind = plugin.kind
     if kind not in KINDS:
@@ -62,10 +63,8 @@ def _algorithm(algorithm: Algorithm, corpus: Corpus, seed: int) -> Iterator[Rule
     order = named_rng(seed, "order").permutation(len(probes))
     alone = np.vstack([model.score(probes.take(order[[i]]), claims) for i in range(len(order[:5]))])
     yield "the same seed gives the same scores", _same(again.score(probes, claims), scores)
-    yield (
-        "the order of probes has no effect",
-        _same(model.score(probes.take(order), claims), scores[order]),
-    )
+    shuffled = model.score(probes.take(order), claims)
+    yield "the order of probes has no effect", _same(shuffled, scores[order])
     yield "a probe's score ignores other probes", _same(alone, scores[order[:5]])
     yield "a score ignores other claims", _same(model.score(probes, claims[::-2]), scores[:, ::-2])
     apart = _apart(algorithm, corpus, fold, seed)
@@ -122,11 +121,8 @@ def _protocol(protocol: Protocol, corpus: Corpus, seed: int) -> Iterator[Rule]:
     def samples(folds: list[Fold]) -> Any:
         return np.concatenate([rows for f in folds for rows in (*learnt(f), f.test.probes.values)])
 
-    folds = _folds(protocol, corpus, seed)
-    yield (
-        "the same seed gives the same folds",
-        _same(samples(folds), samples(_folds(protocol, corpus, seed))),
-    )
+    folds, again = (_folds(protocol, corpus, seed) for _ in range(2))
+    yield "the same seed gives the same folds", _same(samples(folds), samples(again))
     leaks = (np.isin(f.test.probes.values, np.concatenate(learnt(f))).any() for f in folds)
     yield "nothing is fitted on a test sample", not any(leaks)
 

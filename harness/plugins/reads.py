@@ -8,7 +8,8 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
-_SYSTEM = (sys.prefix, sys.base_prefix, site.getusersitepackages(), "/dev", "/proc", "/sys")
+_FOLDERS = (sys.prefix, sys.base_prefix, site.getusersitepackages(), "/dev", "/proc", "/sys")
+_SYSTEM = tuple(f"{folder}{os.sep}" for folder in _FOLDERS)
 _NOT_DATA = (".pyc", ".nbi", ".nbc")
 _WRITING = os.O_WRONLY | os.O_RDWR
 _read: dict[str, dict[str, list[int] | None]] = {}  # by module: each file's stamp when it was read
@@ -49,7 +50,5 @@ def _note(event: str, arguments: tuple[Any, ...]) -> None:
     path = os.path.abspath(arguments[0])  # noqa: PTH100
     if arguments[2] & _WRITING:
         _written.add(path)
-    elif not path.endswith(_NOT_DATA) and not path.startswith(
-        tuple(f"{s}{os.sep}" for s in _SYSTEM)
-    ):
+    elif not path.endswith(_NOT_DATA) and not path.startswith(_SYSTEM):
         _read[frame.f_globals["__name__"]][path] = stamp_of(path)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +51,7 @@ def resolve(system: Any, label: str | None = None) -> list[System]:
 def by_default() -> list[System]:
     """What `compare` tries when no system is named."""
     found = [system for name in registry.names(Algorithm) for system in _if_default(name)]
-    return [System(s.label, s.spec, s.algorithm, s.broken, optional=True) for s in found]
+    return [replace(system, optional=True) for system in found]
 
 
 def create(spec: specs.Spec) -> Algorithm:
@@ -63,6 +63,11 @@ def create(spec: specs.Spec) -> Algorithm:
         plugin = registry.find(Algorithm, spec.name)
     elif registry.exists(Voter, spec.name):
         plugin = registry.find(Voter, spec.name)
+    elif "=" in spec.name or "," in spec.name:
+        raise InputError(
+            f"Unknown system '{spec.name}'. Colons join parameters to a system, and spaces part "
+            "systems: knn:k=3 ann"
+        )
     elif "." in spec.name:
         return _estimator(spec)
     else:

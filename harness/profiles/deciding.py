@@ -1,5 +1,6 @@
 """`verify` and `identify`: decisions on new recordings."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,12 @@ from samehand.core.arrays import Floats, Ints, Rows
 from samehand.core.corpus import Corpus, Recordings
 from samehand.core.samples import Samples
 from samehand.core.trials import Fold, Trials
-from samehand.errors import unknown
+from samehand.errors import InputError, unknown
 from samehand.evaluation import loop
 from samehand.evaluation.jobs import one_thread
 from samehand.profiles import evidence, folder
-from samehand.profiles.inputs import Settings, recordings
+from samehand.profiles.inputs import recordings
+from samehand.profiles.settings import Settings
 from samehand.profiles.thresholds import Thresholds, thresholds
 
 TOO_LITTLE = "too little evidence"
@@ -55,7 +57,8 @@ class Profiles:
         score, sure, margin = np.full((3, len(probes)), np.nan)
         for (name,), group in rows.with_row_index().partition_by("claim", as_dict=True).items():
             if name not in self._position:
-                raise unknown("person (name the claim with --claim)", str(name), self.people[:50])
+                error = unknown("person", str(name), self.people[:50])
+                raise error if claim else InputError(f"{error} Name the claim with --claim.")
             which, claims = group["index"].to_numpy(), np.array([self._position[name]])
             found = self._score(probes.take(which), claims)
             score[which], sure[which], margin[which] = (values.ravel() for values in found)
@@ -70,7 +73,7 @@ class Profiles:
         corpus = recordings(data, **reading, enrolled=self._enrolled)
         probes, rows = self._probes(corpus, corpus.samples.select("user", "session"))
         everyone, answers = np.arange(len(self.people)), []
-        blocks = -(-len(probes) * len(everyone) // loop.SCORES_PER_BLOCK)
+        blocks = math.ceil(len(probes) * len(everyone) / loop.SCORES_PER_BLOCK)
         for block in np.array_split(np.arange(len(probes)), blocks):
             for scores, sure, margin in zip(
                 *self._score(probes.take(block), everyone), strict=True

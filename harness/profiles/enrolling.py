@@ -14,7 +14,8 @@ from samehand.errors import InputError, NotApplicable, unknown
 from samehand.evaluation.sources import Folder
 from samehand.evaluation.verbs import Names, as_list
 from samehand.profiles import folder
-from samehand.profiles.inputs import Settings, recordings
+from samehand.profiles.inputs import recordings
+from samehand.profiles.settings import Settings
 from samehand.profiles.thresholds import thresholds
 
 log = logging.getLogger("samehand")
@@ -38,13 +39,16 @@ def enrol(
     0.01, and one sample per decision (`probe`).
     """
     path = Path(profiles)
+    if path.is_file():
+        raise InputError(f"{path} is a file. Name the folder of profiles first, then the data.")
+    given = {"far": far, "probe": probe, "seed": seed}
+    changed = {name: value for name, value in given.items() if value is not None}
+    Settings.of(changed)  # refuses bad ones before anything is read or made
     before = folder.read(path)[1] if data is None or folder.exists(path) else None
     added = None if data is None else recordings(data, column, data_dir, seed or 0, enrolled=before)
     path.mkdir(0o700, parents=True, exist_ok=True)
     with FileLock(path / ".lock"):
         stored, corpus = folder.read(path) if folder.exists(path) else ({}, None)
-        given = {"far": far, "probe": probe, "seed": seed}
-        changed = {name: value for name, value in given.items() if value is not None}
         settings = Settings.of(stored | changed).naming(system)
         if corpus and remove:
             corpus = _without(corpus, as_list(remove))

@@ -23,7 +23,8 @@ def exists(folder: Path) -> bool:
 def read(folder: Path) -> tuple[dict[str, Any], Corpus]:
     if not exists(folder):
         raise InputError(
-            f"{folder} holds no profiles. Make them with: samehand enrol {folder} DATA"
+            f"{folder} holds no profiles. Their folder is named before the data, and is made by "
+            "`samehand enrol PROFILES DATA`."
         )
     try:
         with ZipFile(folder / ARCHIVE) as archive:

@@ -118,6 +118,5 @@ class Default(_Evidence):
 
 def _session_counts(corpus: Corpus) -> Ints:
     samples = splits.comparable(corpus)
-    users = corpus.users[samples].astype(np.int64)
-    starts = np.diff(users << 32 | corpus.sessions[samples], prepend=-1) != 0
-    return np.bincount(users[starts], minlength=len(corpus.people))
+    starts = np.diff(splits.sittings(corpus, samples), prepend=-1) != 0
+    return np.bincount(corpus.users[samples[starts]], minlength=len(corpus.people))

@@ -28,8 +28,9 @@ class _FirstSessionEnrols(Protocol):
 
     def caveats(self, corpus: Corpus) -> list[str]:
         tested = corpus.users[self._split(corpus)[1]]
-        once = np.setdiff1d(np.arange(len(corpus.people)), tested)
-        return [f"Not tested, with one session: {splits.naming(corpus, once)}."] * bool(len(once))
+        if len(once := np.setdiff1d(np.arange(len(corpus.people)), tested)):
+            return [f"Not tested, with one session: {splits.naming(corpus, once)}."]
+        return []
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Replay(_FirstSessionEnrols):
         others = meanwhile if len(meanwhile) else others
         place, _ = splits.positions(corpus, own)
         due = np.ceil((place + 1) * self.impostors) - np.ceil(place * self.impostors)
-        after = np.repeat(np.arange(len(own)), due.astype(int) * bool(len(others)))
+        after = np.repeat(np.arange(len(own)), due.astype(int) if len(others) else 0)
         # Seeded by the session alone, so that every window meets the same impostors.
         chosen = np.random.default_rng(session).choice(others, len(after))
         claims = corpus.users[own]
@@ -103,10 +104,8 @@ class Takeover(Protocol):
 
     def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
         earlier, later = splits.earlier_and_later(corpus, splits.comparable(corpus), TEST_SHARE)
-        seconds, streams = (
-            _durations(corpus),
-            Rows.by(later, corpus.users[later], len(corpus.people)),
-        )
+        seconds = _durations(corpus)
+        streams = Rows.by(later, corpus.users[later], len(corpus.people))
         folds = splits.two_halves(corpus, earlier, Rows.singles(later[:0]), self.probe)
         for index, (enrolled, strangers) in enumerate(splits.halves(corpus, earlier)):
             windows, tags = [], []
@@ -157,8 +156,7 @@ class SamePerson(_FirstSessionEnrols):
 
     def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
         first, later = self._split(corpus)
-        visit = corpus.users[later].astype(np.int64) << 32 | corpus.sessions[later]
-        names, group = np.unique(visit, return_inverse=True)
+        names, group = np.unique(splits.sittings(corpus, later), return_inverse=True)
         folds = splits.two_halves(corpus, first, Rows.by(later, group, len(names)))
         # A part of one visit says nothing of where to set a threshold between two whole ones.
         return [replace(fold, dev=None) for fold in folds]

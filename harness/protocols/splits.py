@@ -37,13 +37,18 @@ def positions(corpus: Corpus, samples: Ints) -> tuple[Ints, Ints]:
     return index - np.searchsorted(users, users), np.searchsorted(users, users, "right") - index - 1
 
 
+def sittings(corpus: Corpus, samples: Ints) -> Ints:
+    """A number for each sample's person and session, which ascends with both."""
+    return corpus.users[samples].astype(np.int64) << 32 | corpus.sessions[samples]
+
+
 def of_people(corpus: Corpus, samples: Ints, people: Ints) -> Ints:
     return samples[np.isin(corpus.users[samples], people)]
 
 
 def runs(corpus: Corpus, samples: Ints, size: int, step: int | None = None) -> Rows:
     """Probes of `size` consecutive samples of one session, starting every `step` samples."""
-    session = corpus.users[samples].astype(np.int64) << 32 | corpus.sessions[samples]
+    session = sittings(corpus, samples)
     index = np.arange(len(samples))
     first, end = np.searchsorted(session, session), np.searchsorted(session, session, "right")
     starts = index[((index - first) % (step or size) == 0) & (index + size <= end)]
@@ -73,10 +78,8 @@ def two_halves(corpus: Corpus, enrol: Ints, probes: Rows, pooled: int = 1) -> li
     for index, (enrolled, strangers) in enumerate(halves(corpus, enrol)):
         dev_trials = verification(corpus, dev_probes, enrolled, strangers)
         dev = Fold("dev", of_people(corpus, dev_enrol, enrolled), dev_trials)
-        trials, own = (
-            verification(corpus, probes, enrolled, strangers),
-            of_people(corpus, enrol, enrolled),
-        )
+        trials = verification(corpus, probes, enrolled, strangers)
+        own = of_people(corpus, enrol, enrolled)
         folds.append(
             Fold(f"half {index + 1}", own, trials, dev if dev_trials else None, ranks=False)
         )
@@ -94,9 +97,8 @@ def naming(corpus: Corpus, people: Ints) -> str:
     """'3 people (a, b, c)', for a caveat."""
     names = corpus.people.gather(people[:NAMES_SHOWN]).to_list()
     more = f" and {len(people) - NAMES_SHOWN:,} more" if len(people) > NAMES_SHOWN else ""
-    return (
-        f"{len(people):,} {'person' if len(people) == 1 else 'people'} ({', '.join(names)}{more})"
-    )
+    noun = "person" if len(people) == 1 else "people"
+    return f"{len(people):,} {noun} ({', '.join(names)}{more})"
 
 
 def _at_most(probes: Ints, profiles: int) -> Ints:

@@ -33,8 +33,7 @@ class Thesis(Protocol):
     def caveats(self, corpus: Corpus) -> list[str]:
         enrol, test = self._split(corpus)
         found = ["Impostors are enrolled people, whom profiles may be trained against."]
-        session = corpus.users.astype(np.int64) << 32 | corpus.sessions
-        if shared := np.isin(session[test], session[enrol]).sum():
+        if shared := np.isin(splits.sittings(corpus, test), splits.sittings(corpus, enrol)).sum():
             found.append(
                 f"{shared:,} of {len(test):,} probes share a session with their enrolment, "
                 "which flatters."

@@ -36,7 +36,9 @@ def collect(
         )
         return
     if not (find_spec("flask") and find_spec("waitress")):
-        raise InputError("The study needs Flask and waitress: pip install 'samehand[collect]'")
+        raise InputError(
+            "The study needs Flask and waitress: install samehand with the extra [collect]."
+        )
     from waitress.server import create_server
 
     from samehand.study.app import MAX_POST_BYTES, application
@@ -53,7 +55,7 @@ def collect(
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no fault
         if not is_local:
             log.warning("Other machines can connect, unencrypted. Put an HTTPS proxy in front.")
-        print(f"Recording into {folder}. Open http://{name}:{port}/ (Ctrl+C stops).", flush=True)
+        print(f"Recording into {folder}. Open http://{name}:{port}/ (Ctrl-C stops).", flush=True)
         server.run()
 
 

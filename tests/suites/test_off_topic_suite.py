@@ -4,7 +4,7 @@ import pytest
 
 import samehand
 from samehand.algorithms.search.overlap import FEATURES
-from samehand.evaluation.tasks import load_suite
+from samehand.evaluation.suites import load_suite
 
 
 def test_the_search_covers_every_subset_once():

@@ -12,7 +12,8 @@ import samehand
 from samehand.core.corpus import Corpus
 from samehand.evaluation.loop import enrol
 from samehand.evaluation.store import Store
-from samehand.evaluation.tasks import load_suite, read_suite
+from samehand.evaluation.suite_files import read_suite
+from samehand.evaluation.suites import load_suite
 from samehand.protocols.thesis import Thesis
 from samehand.reports.details import tables_with_details
 

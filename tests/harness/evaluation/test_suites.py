@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from samehand.evaluation.tasks import built_in_suites, load_suite
+from samehand.evaluation.suite_files import built_in_suites
+from samehand.evaluation.suites import load_suite
 
 TASK = '[[tasks]]\nname = "t"\ndata = "synthetic:users=6"\n'
 
@@ -31,7 +32,11 @@ def test_grids_multiply_and_labels_keep_what_varies(cli):
         ('systems = ["knn:kk=1"]', "Did you mean 'k'"),
         ('systems = ["knn:k=x"]', "whole number"),
         ('systems = ["knn", "knn"]', "named twice"),
-        ('systems = "knn"', "must be list"),
+        ('systems = "knn"', "must be a list"),
+        ('systems = ["knn"]\nfar = true', "must be a number"),
+        ('systems = ["knn"]\nprotocol = []', "empty list"),
+        ('systems = ["knn"]\nlimits = { eer = true }', "a fraction"),
+        ('systems = ["knn"]\ntolerances = { knn = { eer = 0.1 } }', "not by system"),
         ('systems = ["knn"]\nprotocol = "session"', "Did you mean 'sessions'"),
         ('systems = ["knn"]\nmetrics = ["eeer"]', "Did you mean 'eer'"),
         ('systems = ["knn"]\nlimits = { eer = 5 }', "a fraction"),

@@ -5,7 +5,8 @@ import pytest
 
 import samehand
 from samehand.core.outcome import Outcome
-from samehand.evaluation.rows import LEADING, TRAILING, measured
+from samehand.evaluation.entries import measured
+from samehand.evaluation.rows import LEADING, TRAILING
 from samehand.evaluation.store import Store
 from samehand.metrics.summary import summarise
 
@@ -46,7 +47,9 @@ def keep():
         summary, name = summarise(outcome), f"row{len(list(Store(None).rows()))}"
         row = measured(row | {"split": row["protocol"], "result": name}, outcome, summary)
         people = [f"Participant{index}" for index in range(5)]
-        Store(None).write("rows", name, "", {"row": row, "reads": {}}, outcome, summary.replicates, people)
+        Store(None).write(
+            "rows", name, "", {"row": row, "reads": {}}, outcome, summary.replicates, people
+        )
         return outcome
 
     return store

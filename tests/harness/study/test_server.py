@@ -316,4 +316,4 @@ def test_a_taken_port_is_named(cli):
 
 def test_a_missing_extra_is_named(cli, monkeypatch):
     monkeypatch.setattr(verb, "find_spec", lambda name: None)
-    assert "samehand[collect]" in cli("collect", STUDY).err
+    assert "[collect]" in cli("collect", STUDY).err

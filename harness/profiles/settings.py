@@ -1,0 +1,57 @@
+"""What a profile folder keeps beside the data: its system, FAR, pooling and seed."""
+
+import os
+import re
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from samehand.errors import InputError, at_least
+from samehand.plugins import systems
+from samehand.plugins.interfaces import Algorithm
+from samehand.plugins.source import code_digest, digest
+
+
+@dataclass(frozen=True)
+class Settings:
+    system: str = "recommended"
+    own_code: bool = False  # given as a Python object, which a name cannot bring back
+    far: float = 0.01
+    probe: int = 1
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.far < 1:
+            raise InputError(f"A FAR is a fraction between 0 and 1, such as 0.01, not {self.far}.")
+        at_least("probe", self.probe, 1)
+        at_least("seed", self.seed, 0)
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Settings":
+        return cls(**{field.name: stored.get(field.name, field.default) for field in fields(cls)})
+
+    def naming(self, system: Any) -> "Settings":
+        if system is None:
+            return self
+        own_code = not isinstance(system, str | os.PathLike)
+        return replace(self, system=_one(system).spec, own_code=own_code)
+
+    def algorithm(self, given: Any) -> Algorithm:
+        """Only the caller may name a file or an import path: the folder could name any code."""
+        words = [w for w in re.split(r"[:=+(),]", self.system) if not re.fullmatch(r"[-\d.e]*", w)]
+        if given is None and (self.own_code or re.search(r"[./\\]", "".join(words))):
+            raise InputError(
+                f"These profiles use {self.system}, which is not built in. If you trust it, name "
+                "it with --system."
+            )
+        return _one(self.system if given is None else given).algorithm or Algorithm()
+
+    def code(self, algorithm: Algorithm) -> str | None:
+        source = code_digest(systems.modules_of(algorithm))
+        return source and digest(source, repr(algorithm))
+
+
+def _one(system: Any) -> systems.System:
+    found, *others = systems.resolve(system)
+    if others or found.broken:
+        raise InputError(found.broken or f"{system} is a grid; name one system.")
+    return found
