@@ -17,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
         nargs="*",
         metavar="SYSTEM",
         default=[],
-        help="a name, a .py file or a scikit-learn class (default: all that apply)",
+        help="a name, a .py file or a scikit-learn class (default: the usual ones)",
     )
     add("--protocol", default="default", metavar="P", help="see `samehand list protocols`")
     add(

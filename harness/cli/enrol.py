@@ -8,14 +8,14 @@ from samehand.cli.output import quietly, show_plain
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.epilog = "A setting that is not given stays as the folder has it."
+    parser.epilog = "Defaults are for a new folder; an existing one keeps its settings."
     add = parser.add_argument
     add("profiles", metavar="PROFILES", help="the folder of profiles, made if it is new")
     add("data", nargs="?", metavar="DATA", help="recordings of the people to add")
-    add("--system", metavar="S", help="the system that scores (at first: recommended)")
-    add("--far", type=float, metavar="RATE", help="the share of impostors let in (at first: 0.01)")
-    add("--probe", type=int, metavar="N", help="samples per decision (at first: 1)")
-    add("--seed", type=int, metavar="N", help="for random numbers (at first: 0)")
+    add("--system", metavar="S", help="the system that scores (default: recommended)")
+    add("--far", type=float, metavar="RATE", help="the share of impostors let in (default: 0.01)")
+    add("--probe", type=int, metavar="N", help="samples per decision (default: 1)")
+    add("--seed", type=int, metavar="N", help="for random numbers (default: 0)")
     add("--remove", action="append", metavar="PERSON", help="erase this person's data")
     options.add(parser, "column", "data_dir", "format")
 

@@ -57,7 +57,7 @@ def compare(
     seed: int = 0,
     cluster: str | None = None,
 ) -> pl.DataFrame:
-    """Compares systems on a dataset, file, folder or data frame; by default all that apply.
+    """Compares systems on a dataset, file, folder or data frame; by default the usual ones.
 
     A system is a spec such as "knn:k=1,3", a .py file, an Algorithm or a scikit-learn estimator.
     """

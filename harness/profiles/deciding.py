@@ -57,8 +57,9 @@ class Profiles:
         score, sure, margin = np.full((3, len(probes)), np.nan)
         for (name,), group in rows.with_row_index().partition_by("claim", as_dict=True).items():
             if name not in self._position:
-                error = unknown("person", str(name), self.people[:50])
-                raise error if claim else InputError(f"{error} Name the claim with --claim.")
+                if claim is None:
+                    raise InputError(f"The data names '{name}', who is not enrolled. Use --claim.")
+                raise unknown("person", str(name), self.people[:50])
             which, claims = group["index"].to_numpy(), np.array([self._position[name]])
             found = self._score(probes.take(which), claims)
             score[which], sure[which], margin[which] = (values.ravel() for values in found)
