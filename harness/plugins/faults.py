@@ -21,6 +21,10 @@ def explain(error: BaseException) -> str:
     if isinstance(error, InputError | BrokenPlugin):
         return str(error)
     frames = traceback.extract_tb(error.__traceback__)
-    own = [f for f in frames if f.name != "__call__" and not is_installed(Path(f.filename))]
+    own = [f for f in frames if f.name != "__call__" and _is_own(Path(f.filename))]
     where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
     return f"{type(error).__name__}: {error}{where}"
+
+
+def _is_own(file: Path) -> bool:
+    return file.suffix != ".pyx" and not is_installed(file)  # Cython gives no folder

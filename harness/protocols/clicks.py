@@ -92,8 +92,7 @@ class CrossSession(Protocol):
         if len(people) < 2:
             raise NotApplicable("needs two people with two sessions each")
         earlier, last = splits.earlier_and_later(corpus, corpus.by_person.take(people).values, 0)
-        opening = last[splits.positions(corpus, last)[0] < self.probe]
-        probes = Rows.by(opening, np.searchsorted(people, corpus.users[opening]), len(people))
+        probes = splits.openings(corpus, last, people, self.probe)
         return [Fold("last session", earlier, Trials.of(probes), rates=False)]
 
     def caveats(self, corpus: Corpus) -> list[str]:

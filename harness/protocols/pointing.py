@@ -49,8 +49,7 @@ class SapiMouse(Protocol):
             return None
         own, probes = corpus.by_person.take(tested).values, Rows.singles(last)
         if self.probe:
-            opening = last[splits.positions(corpus, last)[0] < self.probe]
-            probes = Rows.by(opening, np.searchsorted(tested, corpus.users[opening]), len(tested))
+            probes = splits.openings(corpus, last, tested, self.probe)
         others = corpus.by_person.take(background).values
         enrol = own[~np.isin(own, last)]
         return Fold(name, enrol, Trials.of(probes), background=others, rates=not self.probe)

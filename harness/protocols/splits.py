@@ -56,6 +56,12 @@ def runs(corpus: Corpus, samples: Ints, size: int, step: int | None = None) -> R
     return Rows(members, np.arange(len(starts) + 1) * size)
 
 
+def openings(corpus: Corpus, samples: Ints, people: Ints, size: int) -> Rows:
+    """One probe for each of the people, of up to `size` of their first samples among these."""
+    first = samples[positions(corpus, samples)[0] < size]
+    return Rows.by(first, np.searchsorted(people, corpus.users[first]), len(people))
+
+
 def verification(corpus: Corpus, probes: Rows, enrolled: Ints, impostors: Ints) -> Trials:
     """The enrolled people's probes against their own profiles, the impostors' against all."""
     trials = Trials.of(probes)
