@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numba import njit
 
 from samehand.algorithms.evidence.people import evenly
 from samehand.core.arrays import Floats, Ints, Rows
@@ -58,22 +59,34 @@ class Densities:
         return replace(cls.fit(people, weights, kinds), crowd=evenly(len(people), CROWD))
 
     def score(self, x: Floats, claims: Ints) -> Floats:
-        x = x[:, None].astype(np.float32)
-        stranger = _bell(x, self.shuffled_centre[claims], self.shuffled_width[claims])
+        x = np.ascontiguousarray(x, np.float32)
+        stranger = _density(x, self.shuffled_centre[None], self.shuffled_width, claims)
         if self.crowd is not None:
-            others = np.nansum(self._density(x, self.crowd), axis=1, keepdims=True)
+            crowd = _density(x, self.points, self.width, self.crowd)
+            others = np.nansum(crowd, axis=1, keepdims=True)
             stranger = (others + 2 * stranger) / (len(self.crowd) + 2)
-        ratios = np.log((self._density(x, claims) / stranger + SLIP) / (1 + SLIP))
+        own = _density(x, self.points, self.width, claims)
+        ratios = np.log((own / stranger + SLIP) / (1 + SLIP))
         return np.asarray(np.nansum(ratios - TOLL, axis=2, dtype=float))
 
-    def _density(self, x: Floats, people: Ints) -> Floats:
-        width = self.width[people]
-        return np.asarray(sum(_bell(x, at[people], width) for at in self.points) / len(QUANTILES))
+
+def _density(x: Floats, points: Floats, width: Floats, people: Ints) -> Floats:
+    """By probe, person and column: the mean of a bell at each point, and never quite zero."""
+    centres, widths = points.take(people, 1).reshape(len(points), -1), width[people].ravel()
+    sums = _bells(np.tile(x, len(people)), centres, 1 / widths)
+    return np.asarray(sums / (len(points) * widths) + 1e-20).reshape(len(x), len(people), -1)
 
 
-def _bell(x: Floats, centre: Floats, width: Floats) -> Floats:
-    """Student's t with 3 degrees of freedom, up to a constant, and never quite zero."""
-    return np.asarray(np.square(3 / (3 + np.square((x - centre) / width))) / width + 1e-20)
+@njit(cache=True, nogil=True, error_model="numpy")
+def _bells(x: Floats, centres: Floats, sharpness: Floats) -> Floats:
+    """Sums of Student's t with 3 degrees of freedom, up to a constant."""
+    sums, three = np.zeros(x.shape, np.float32), np.float32(3)
+    for row in range(len(x)):
+        for point in range(len(centres)):
+            for j in range(len(sharpness)):
+                z = (x[row, j] - centres[point, j]) * sharpness[j]
+                sums[row, j] += (three / (three + z * z)) ** 2
+    return sums
 
 
 def _quantiles(x: Floats, weights: Floats) -> Floats:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve
-from scipy.spatial.distance import cdist
+from numba import njit
+from scipy.linalg import cho_factor, cho_solve
 
 from samehand.core.arrays import Floats, Ints, Rows
 
@@ -20,7 +20,7 @@ class Rivals:
 
     centre: Floats
     scale: Floats  # standardises a column, and stresses it as far as it tells people apart
-    samples: list[Floats]
+    samples: list[Floats]  # of each group, as columns
     coefficients: list[Floats]
 
     @classmethod
@@ -38,11 +38,12 @@ class Rivals:
             latest = Rows.of(people[member][-LATEST:] for member in members)
             weight = np.concatenate([weights[member][-LATEST:] for member in members])
             x = model._standard(latest.values)
-            gram = _kernel(x, x)
+            gram = _kernel(x, columns := x.T.copy())
             gram[np.diag_indices(len(x))] += RIDGE / weight
             truth = latest.group[:, None] == np.arange(len(members))
-            model.samples.append(x)
-            model.coefficients.append(solve(gram, truth, assume_a="pos", overwrite_a=True))
+            model.samples.append(columns)
+            factor = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
+            model.coefficients.append(cho_solve(factor, truth, check_finite=False))
         return model
 
     def score(self, x: Floats, claims: Ints) -> Floats:
@@ -58,5 +59,16 @@ class Rivals:
         return np.nan_to_num((x - self.centre) * self.scale)
 
 
-def _kernel(x: Floats, y: Floats) -> Floats:
-    return np.asarray(np.exp(cdist(x, y, "cityblock") * (-DECAY / x.shape[1])))
+def _kernel(x: Floats, columns: Floats) -> Floats:
+    kernel = np.zeros((len(x), columns.shape[1]))
+    _add_distances(np.ascontiguousarray(x), columns, -DECAY / x.shape[1], kernel)
+    return np.asarray(np.exp(kernel, out=kernel))
+
+
+@njit(cache=True, nogil=True)
+def _add_distances(x: Floats, columns: Floats, factor: float, out: Floats) -> None:
+    for row in range(len(x)):
+        for f in range(len(columns)):
+            value = x[row, f]
+            for j in range(columns.shape[1]):
+                out[row, j] += factor * abs(value - columns[f, j])
