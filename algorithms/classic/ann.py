@@ -42,7 +42,7 @@ class Ann(Classifier):
                 others = rng.choice(others, max(round(self.fraction * len(others)), 1), False)
             rows = np.concatenate([own, others])
             settings = self.hidden, self.iterations, self.rate, self.stop_error
-            networks.append(train_network(x[rows], users[rows] == user, *settings, rng))
+            networks.append(train_network(x, users == user, *settings, rng, rows))
         return Networks(networks)
 
 

@@ -104,8 +104,8 @@ class Mahalanobis(Classifier):
             np.fill_diagonal(correlation, 1)
             # With no more samples than features, the correlations are only half believed.
             ridge = RIDGE if len(z) > len(spread) else 1.0
-            values, axes = np.linalg.eigh((correlation + ridge * np.eye(len(spread))) / (1 + ridge))
-            whiten = axes / np.sqrt(values) / spread[:, None]
+            root = np.linalg.cholesky((correlation + ridge * np.eye(len(spread))) / (1 + ridge))
+            whiten = np.linalg.inv(root).T / spread[:, None]
             points = as_columns(self.references(centred) @ whiten)
             profiles.append((own.mean(axis=0), whiten, points))
         return Ellipsoids(profiles)

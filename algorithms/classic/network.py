@@ -28,17 +28,24 @@ class Network:
 
 
 def train_network(
-    x: Floats, target: ArrayLike, hidden: int, steps: int, rate: float, stop_error: float, rng: Rng
+    x: Floats,
+    target: ArrayLike,
+    hidden: int,
+    steps: int,
+    rate: float,
+    stop_error: float,
+    rng: Rng,
+    rows: Ints | None = None,
 ) -> Network:
-    """Learns targets of 0 and 1, one row a step, in shuffled epochs.
+    """Learns targets of 0 and 1, one row a step, in shuffled epochs of `rows` or of all.
 
     Stops early once the root mean square error of a round of epochs is under `stop_error`.
     """
-    inputs = np.column_stack([x, np.ones(len(x))])
-    wanted = np.array(target, np.float64)
-    inner = rng.normal(0, 0.5 / np.sqrt(inputs.shape[1]), (hidden, inputs.shape[1]))
+    inputs, wanted = np.ascontiguousarray(x, np.float64), np.array(target, np.float64)
+    rows = np.arange(len(x)) if rows is None else rows
+    inner = rng.normal(0, 0.5 / np.sqrt(x.shape[1] + 1), (hidden, x.shape[1] + 1))
     outer = rng.normal(0, 0.5 / np.sqrt(hidden), hidden + 1)
-    epochs = np.tile(np.arange(len(x)), (-(-ROUND // len(x)), 1))
+    epochs = np.tile(rows, (-(-ROUND // len(rows)), 1))
     for done in range(0, steps, epochs.size):
         order = rng.permuted(epochs, axis=1).ravel()[: steps - done]
         if _descend(inputs, wanted, order, float(rate), inner, outer) < stop_error:
@@ -50,12 +57,12 @@ def train_network(
 def _descend(
     x: Floats, target: Floats, order: Ints, rate: float, inner: Floats, outer: Floats
 ) -> float:
-    hidden, width = inner.shape
+    hidden, width = len(inner), x.shape[1]
     active, slope = np.empty(hidden), np.empty(hidden)
     squared_error = 0.0
     for row in order:
         for h in range(hidden):
-            z = 0.0
+            z = inner[h, width]
             for f in range(width):
                 z += inner[h, f] * x[row, f]
             active[h] = z
@@ -72,6 +79,7 @@ def _descend(
         for h in range(hidden):
             outer[h] += rate * error * active[h]
             change = rate * error * slope[h]
+            inner[h, width] += change
             for f in range(width):
                 inner[h, f] += change * x[row, f]
     return float(np.sqrt(squared_error / len(order)))

@@ -61,10 +61,10 @@ def test_refuses_bad_parameters(spec):
 
 
 def test_a_step_follows_the_gradient_of_the_cross_entropy(rng):
-    x, weights = np.array([[0.3, -1.2, 1]]), rng.normal(size=9)
+    x, weights = np.array([[0.3, -1.2]]), rng.normal(size=9)
 
     def loss(w):
-        return -np.log(Network(w[:6].reshape(2, 3), w[6:]).output(x[:, :2])[0])
+        return -np.log(Network(w[:6].reshape(2, 3), w[6:]).output(x)[0])
 
     slope = [(loss(weights + nudge) - loss(weights - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(9)]
     moved = weights.copy()
@@ -80,7 +80,12 @@ def test_a_network_learns_xor_and_stops_at_its_error(rng):
 @pytest.mark.parametrize(("fraction", "shown"), [(1, (10, 90)), (0.2, (10, 18)), (None, (90, 90))])
 def test_the_negative_fraction(fraction, shown, monkeypatch, rng):
     seen = set()
-    monkeypatch.setattr(ann, "train_network", lambda x, own, *_: seen.add((own.sum(), sum(~own))))
+
+    def count(x, own, *settings):
+        rows = settings[-1]
+        seen.add((sum(own[rows]), sum(~own[rows])))
+
+    monkeypatch.setattr(ann, "train_network", count)
     ann.Ann(fraction=fraction).train(rng.normal(size=(100, 2)), np.arange(100) // 10, rng)
     assert seen == {shown}
 
