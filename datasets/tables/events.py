@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
 
 from samehand.core.corpus import BUTTONS, POINTER_EVENTS
@@ -44,6 +45,7 @@ def split(events: pl.DataFrame, counts: Counter[str]) -> dict[str, pl.DataFrame]
         .otherwise(pl.lit("pointer", _DEVICES))
     )
     names, actions = events["event"], pl.Enum(list(_ACTIONS))
+    used = names.unique().drop_nulls().to_list()
     events = events.with_columns(
         action=_mapped(names, lambda name: _meaning(name)[2], actions),
         device=pl.lit(_mapped(names, lambda name: _meaning(name)[0], _DEVICES)).fill_null(bare),
@@ -54,19 +56,20 @@ def split(events: pl.DataFrame, counts: Counter[str]) -> dict[str, pl.DataFrame]
         events = events.with_columns(
             action=pl.coalesce(pl.when(action == "click").then(half), action)
         )
-    for repeats, original in _ECHOES:
-        echo, first = (_matching(events["event"], pattern) for pattern in (repeats, original))
-        if echo.any() and first.any():
-            echoed = pl.lit(echo) & pl.lit(first).any().over("sample", "action")
+    for starts in _ECHOES:
+        kinds = [[n for n in used if re.match(rf"(?i)\s*(on)?({start})", n)] for start in starts]
+        if all(kinds):
+            echo, first = (pl.col("event").is_in(kind).fill_null(False) for kind in kinds)
+            echoed = echo & first.any().over("sample", "action")
             counts["Events that repeat another type, dropped"] += events.select(echoed.sum()).item()
             events = events.filter(~echoed)
     keys = events.lazy().filter(is_key, action.is_in(["down", "up"]))
-    keyed = keys.select("sample", "time", "key", down=action == "down").collect()
+    keyed = keys.select("sample", "time", "key", down=action == "down").collect(engine="in-memory")
     counts["Key events with no key (--column key=NAME), kept"] += keyed["key"].null_count()
     pointer = events.drop("key").filter(~is_key, action.is_not_null())
     if (pointer["action"] == "click").any():  # browsers log a click besides its press and release
         pointer = pointer.filter((action != "click") | ~(action == "down").any().over("sample"))
-    others = [name for name in names.unique().drop_nulls() if not _meaning(name)[2]]
+    others = [name for name in used if not _meaning(name)[2]]
     seen = ", ".join(name[:20] for name in sorted(others)[:5]) or "no name"
     if not keyed.height + pointer.height:
         raise InputError(
@@ -92,13 +95,6 @@ def _meaning(name: str) -> tuple[str | None, str | None, str | None]:
     return device, parts[2], _ACTION.get(parts[3])
 
 
-def _matching(names: pl.Series, start: str) -> pl.Series:
-    found = [
-        name for name in names.unique().drop_nulls() if re.match(rf"(?i)\s*(on)?({start})", name)
-    ]
-    return names.is_in(found).fill_null(False)
-
-
 def _buttons(pointer: pl.DataFrame, event: pl.Series) -> pl.Series:
     """Numbers count from 0 as in browsers, or from 1 if presses have a 1 and no 0."""
     clicked = event.is_in(["down", "up", "double"])
@@ -121,9 +117,8 @@ def _buttons(pointer: pl.DataFrame, event: pl.Series) -> pl.Series:
 
 def _mapped(names: pl.Series, meaning: Callable[[str], str | None], kind: pl.Enum) -> pl.Series:
     distinct = names.unique().drop_nulls()
-    meanings = pl.Series([meaning(name) for name in distinct], dtype=kind)
-    if distinct.is_empty():
-        return pl.repeat(None, len(names), dtype=kind, eager=True)
-    return names.to_physical().replace_strict(
-        distinct.to_physical(), meanings, default=None, return_dtype=kind
-    )
+    codes = distinct.to_physical().to_numpy()
+    place = np.zeros(int(codes.max(initial=0)) + 1, np.uint32)
+    place[codes] = np.arange(len(codes))
+    meanings = pl.Series([*map(meaning, distinct.to_list()), None], dtype=kind)
+    return meanings[place][names.to_physical()]

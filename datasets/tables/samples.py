@@ -1,6 +1,8 @@
 """Cuts rows into sessions and samples, and puts those in order."""
 
 from collections.abc import Mapping
+from functools import reduce
+from operator import or_
 
 import numpy as np
 import polars as pl
@@ -22,7 +24,7 @@ class Groups:
     def number(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Replaces the labels with their number, in `sample`."""
         given = [name for name in GROUP if name in frame]
-        starts = _run_starts(frame.select(pl.col(given).to_physical()))
+        starts = _run_starts(*(frame[name].to_physical() for name in given))
         runs = frame.select(given)[starts]
         distinct = runs.unique(maintain_order=True)
         labels = distinct.select(
@@ -57,8 +59,13 @@ def cut(
     )
     pieces = pl.concat(
         _pieces(bursts.filter(table=name), times(table), window) for name, table in tables.items()
-    ).with_row_index()
-    # Rows with no sample, beside a table that has them, join the one under way or next to come.
+    )
+    return _joined_to_named(pieces.with_row_index(), bursts) if bursts["beside"].any() else pieces
+
+
+def _joined_to_named(pieces: pl.DataFrame, bursts: pl.DataFrame) -> pl.DataFrame:
+    """Rows with no sample, beside a table that has them, join the one under way or next to come."""
+    sitting, named = ("user", "session"), pl.col("sample").is_not_null()
     ends = bursts.filter(named).group_by(LABELS).agg(start=pl.max("end")).sort("start", "sample")
     loose = pieces.filter(~named).drop("sample").sort("start")
     joined = loose.join_asof(
@@ -73,21 +80,15 @@ def times(table: pl.DataFrame) -> pl.Series:
     return table["time" if "time" in table else "press"]
 
 
-def _run_starts(frame: pl.DataFrame) -> np.ndarray:
-    changed = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
-    return (
-        frame.select(pl.arg_where(changed | (pl.int_range(pl.len()) == 0)))
-        .to_series()
-        .to_numpy()
-        .astype(int)
-    )
+def _run_starts(*columns: pl.Series) -> np.ndarray:
+    """Of rows that are alike in every column."""
+    changed = reduce(or_, (column[1:].ne_missing(column[:-1]) for column in columns))
+    return np.append(0, changed.arg_true().to_numpy() + 1).astype(int)[: len(columns[0])]
 
 
 def _bursts(name: str, table: pl.DataFrame, groups: pl.DataFrame, idle: float) -> pl.DataFrame:
     time = times(table)
-    starts = _run_starts(
-        table.select("sample", pause=(time.diff() > idle).fill_null(False).cum_sum())
-    )
+    starts = _run_starts(table["sample"], (time.diff() > idle).fill_null(False).cum_sum())
     rows = np.diff(starts, append=table.height)
     return groups[table["sample"].gather(starts)].with_columns(
         table=pl.lit(name), start=time.gather(starts), end=time.gather(starts + rows - 1), rows=rows
@@ -95,6 +96,8 @@ def _bursts(name: str, table: pl.DataFrame, groups: pl.DataFrame, idle: float) -
 
 
 def _with_sessions(bursts: pl.DataFrame, idle: float) -> pl.DataFrame:
+    if not bursts["session"].has_nulls():
+        return bursts
     named = pl.col("session").is_not_null()
     if (mixed := bursts.filter(named.any().over("user") & ~named)).height:
         raise InputError(
@@ -122,7 +125,7 @@ def _pieces(bursts: pl.DataFrame, time: pl.Series, window: float) -> pl.DataFram
     )
     part = pl.when(of_burst(pl.col("beside"))).then("time").otherwise(number)
     rows = pl.DataFrame({"burst": burst, "time": time}).select("burst", part=part)
-    starts = _run_starts(rows)
+    starts = _run_starts(*rows)
     window_name = pl.when(~pl.col("beside")).then(
         rows["part"].gather(starts).cast(pl.Int64).cast(pl.String)
     )
