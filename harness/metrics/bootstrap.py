@@ -111,17 +111,18 @@ class Bootstrap:
 
     def trial_mean(self, values: Floats, among: Bools, claimants: bool = True) -> Replicates:
         """The mean of one value for each trial `among`, optionally redrawing only the impostors."""
-        by_impostor = self._mean(values, self._impostor[among])
         if not claimants:
-            return by_impostor
+            return self._mean(values, self._impostor[among])
         means = self._mean(values, self._claimant[among])
+        if not self._by_person:
+            return means
+        by_impostor = self._mean(values, self._impostor[among])
         return means.with_values(means.values + by_impostor.values - by_impostor.values[0])
 
     def _mean(self, values: Floats, units: Ints) -> Replicates:
-        sums, counts = (
-            self._weights @ np.bincount(units, of, self._units + 1) for of in (values, None)
-        )
-        return self._replicates(_ratio(sums, counts), units)
+        sums, counts = (np.bincount(units, of, self._units + 1) for of in (values, None))
+        means = _ratio(self._weights @ sums, self._weights @ counts)
+        return Replicates(means, int(np.count_nonzero(counts)), len(units))
 
     def histogram(self, bins: Ints, people: Ints) -> Replicates:
         """Per draw, the share of people in each bin."""

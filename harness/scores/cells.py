@@ -44,7 +44,7 @@ class ScoreFile:
                 raise InputError(_UNNAMED)
         else:
             frame = self._split(data, known, layout)
-        filled = pl.nth(0).cast(pl.String).str.strip_chars().fill_null("") != ""
+        filled = pl.nth(0).cast(pl.String).str.strip_chars().str.len_bytes() > 0
         frame = frame.filter(pl.any_horizontal(filled, pl.exclude(frame.columns[0]).is_not_null()))
         if not frame.height:
             raise InputError("it holds no scores.")
