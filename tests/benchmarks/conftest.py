@@ -1,12 +1,25 @@
-"""Prints how many times quicker than each peer samehand was, after pytest-benchmark's tables."""
+"""Prints seconds by size, and how many times quicker than each peer samehand was."""
 
 from tabulate import tabulate
 
 
 def pytest_terminal_summary(terminalreporter, config):
+    benchmarks = [each for each in config._benchmarksession.benchmarks if each.stats]
+    terminalreporter.write_line(f"{growth(benchmarks)}\n\n{ratios(benchmarks)}")
+
+
+def growth(benchmarks):
+    rows = {}
+    for benchmark in benchmarks:
+        if size := benchmark.extra_info.get("size"):
+            rows.setdefault(benchmark.group, {"Work": benchmark.group})[size] = benchmark.stats.min
+    return tabulate(rows.values(), "keys", "github", floatfmt=".3f")
+
+
+def ratios(benchmarks):
     groups = {}
-    for benchmark in config._benchmarksession.benchmarks:
-        if "who" in benchmark.extra_info and benchmark.stats:
+    for benchmark in benchmarks:
+        if "who" in benchmark.extra_info:
             seconds = benchmark.stats.min / benchmark.extra_info.get("units", 1)
             groups.setdefault(benchmark.group, []).append(
                 {**benchmark.extra_info, "seconds": seconds}
@@ -19,7 +32,7 @@ def pytest_terminal_summary(terminalreporter, config):
             times = duration(ours), peer["who"], duration(peer["seconds"])
             rows.append([work, *times, f"{peer['seconds'] / ours:,.1f}×", target])
     headers = ["Work", "samehand", "Peer", "Peer's time", "Ratio", "Target"]
-    terminalreporter.write_line(tabulate(rows, headers, "github", disable_numparse=True))
+    return tabulate(rows, headers, "github", disable_numparse=True)
 
 
 def duration(seconds):

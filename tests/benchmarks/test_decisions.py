@@ -1,4 +1,4 @@
-"""One decision of each typing model, view included, among few profiles and among many."""
+"""One decision of the typing and mouse models, view included, among few profiles and among many."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -16,10 +16,15 @@ from samehand.plugins.interfaces import Algorithm, Dataset
 
 @pytest.mark.parametrize("people", [10, 1000])
 @pytest.mark.parametrize(
-    ("system", "like"), [("fixed-text", "cmu"), ("free-text:steps=50", "aalto")]
+    ("system", "kind"),
+    [
+        ("fixed-text", "like=cmu"),
+        ("free-text:steps=50", "like=aalto"),
+        ("pointer-llr", "modalities=mouse"),
+    ],
 )
-def test_one_decision(benchmark, system, like, people):
-    spec = f"synthetic:like={like}:users={people}:sessions=1:samples=5"
+def test_one_decision(benchmark, system, kind, people):
+    spec = f"synthetic:{kind}:users={people}:sessions=1:samples=5"
     corpus = registry.create(Dataset, spec).load(Path(), 0)
     enrolment, _ = enrol(corpus, Fold("", corpus.by_person.values, None), 0)
     model, first = enrolment.fit(registry.create(Algorithm, system)), np.array([0])
