@@ -12,19 +12,25 @@ from samehand.core.arrays import Floats
 
 TILE = 256  # points whose coordinates stay in the processor's cache while probes pass over them
 BLOCK = 2**18  # distances held at once
+LINE = 16  # float32s in a cache line; rows that start on one are read over half as fast again
 FARTHEST = 1e15  # its square, summed over many features, still fits a float32
 
 
 def as_columns(points: Floats) -> Floats:
     """Points as the float32 columns that the kernels read."""
-    return np.ascontiguousarray(points.T.clip(-FARTHEST, FARTHEST), np.float32)
+    return np.clip(points.T, -FARTHEST, FARTHEST, out=_aligned(*points.T.shape))
+
+
+def _aligned(rows: int, width: int) -> Floats:
+    spare = np.empty(rows * width + LINE, np.float32)
+    return spare[-spare.ctypes.data // spare.itemsize % LINE :][: rows * width].reshape(rows, width)
 
 
 def squared_distances(x: Floats, columns: Floats) -> Iterator[Floats]:
     """Blocks of consecutive rows of x by all points. Each overwrites the one before."""
     probes = as_columns(x.T)
     step = max(BLOCK // max(columns.shape[1], 1), 8)
-    block = np.empty((min(step, len(x)), columns.shape[1]), np.float32)
+    block = _aligned(min(step, len(x)), columns.shape[1])
     for start in range(0, len(x), step):
         rows = probes[start : start + step]
         fill_distances(rows, columns, TILE, block)

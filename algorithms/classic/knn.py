@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from samehand.algorithms.classic.checks import count_rivals
-from samehand.algorithms.classic.distances import as_columns, squared_distances
+from samehand.algorithms.classic.distances import LINE, as_columns, squared_distances
 from samehand.core.arrays import Floats, Ints, Rng, Rows
 from samehand.errors import NotApplicable, within
 from samehand.plugins.classifier import Classifier
@@ -31,7 +31,8 @@ class Knn(Classifier):
         lottery = rng.permutation(people)
         centre = np.median(x, axis=0)  # keeps large unscaled values precise as float32
         drawn = Rows.by(x - centre, users, people).take(lottery)
-        return Neighbours(self, centre, as_columns(drawn.values), drawn.offsets, lottery.argsort())
+        padded = np.pad(drawn.values, [(0, -len(x) % LINE), (0, 0)])  # the extra ones have no vote
+        return Neighbours(self, centre, as_columns(padded), drawn.offsets, lottery.argsort())
 
 
 @dataclass(frozen=True, eq=False)
