@@ -32,7 +32,7 @@ def ratios(benchmarks):
             times = duration(ours), peer["who"], duration(peer["seconds"])
             rows.append([work, *times, f"{peer['seconds'] / ours:,.1f}×", target])
     headers = ["Work", "samehand", "Peer", "Peer's time", "Ratio", "Target"]
-    return tabulate(rows, headers, "github", disable_numparse=True)
+    return tabulate(rows, headers, "github", disable_numparse=True) if rows else ""
 
 
 def duration(seconds):
