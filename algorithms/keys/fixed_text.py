@@ -20,7 +20,7 @@ HALF_LIFE_SHARE, SHORTEST_HALF_LIFE = 0.18, 10  # of a person's samples, and in 
 KNEES = np.array([0.2, 5.0])  # where a scale may turn logarithmic, in typical magnitudes
 PRIOR_WEIGHTS = (0.5, 0.2, 2.0)
 CLEARLY = 5  # nats
-VALUES_PER_BLOCK = 1 << 16
+VALUES_PER_BLOCK = 1 << 20
 
 
 @dataclass(frozen=True)
