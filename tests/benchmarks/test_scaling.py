@@ -70,13 +70,11 @@ COMMANDS = {
 
 
 @pytest.fixture
-def timed(benchmark, request, size):
+def timed(request, size):
     """Times one call on a new seed, so nothing is reused. An untimed call imports and compiles."""
     others = [str(value) for value in request.node.callspec.params.values() if value is not size]
-    benchmark.group = " ".join([request.node.originalname.removeprefix("test_"), *others])
-    seed = secrets.randbelow(10**6)
-    benchmark.extra_info.update(size=str(size), data_seed=SEED, seed=seed)
-    known = SECONDS.setdefault(benchmark.group, {})
+    group = " ".join([request.node.originalname.removeprefix("test_"), *others])
+    known = SECONDS.setdefault(group, {})
     small, medium = known.get(SMALL, 0), known.get(Size(size.axis, 10), 0)
     # Twice the linear growth, since setting everyone against everyone is quadratic.
     predicted = {1: 0, 10: 10 * small, 100: medium + 20 * (medium - small)}[size.factor]
@@ -85,6 +83,9 @@ def timed(benchmark, request, size):
         pytest.skip(f"would take over {PATIENCE} s")
 
     def run(work):
+        benchmark, seed = request.getfixturevalue("benchmark"), secrets.randbelow(10**6)
+        benchmark.group = group
+        benchmark.extra_info.update(size=str(size), data_seed=SEED, seed=seed)
         if size == SMALL:
             work(seed + 1)
         start = time.perf_counter()
