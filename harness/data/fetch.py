@@ -39,7 +39,7 @@ def fetch(name: str, data_dir: str | Path | None = None) -> Path:
             console.print(f"It is already in {folder}.")
             return folder
         if not source.downloads:
-            raise InputError(f"The {name} corpus must be fetched by hand. {by_hand}")
+            raise InputError(f"The {name} corpus cannot be fetched automatically. {by_hand}")
         root.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".fetch-", dir=root) as scratch:
             draft = Path(scratch, folder.name)

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from samehand.core.corpus import Corpus
-from samehand.errors import InputError
+from samehand.errors import InputError, unknown
 from samehand.evaluation import sources
 from samehand.io.tables import SUFFIXES, split_name
 
@@ -38,6 +38,8 @@ def generate(
         raise InputError("Generate one dataset at a time, with a seed that is not negative.")
     if source.absent or source.dataset.source or not (corpus := source.load(seed)).synthetic:
         raise InputError(f"{data} is real data. Name a synthetic dataset: synthetic:like=cmu, say.")
+    if split_name(Path(f"table.{format}"))[1] not in SUFFIXES:
+        raise unknown("format", format, [suffix.lstrip(".") for suffix in SUFFIXES])
     tables = _as_tables(corpus)
     if split_name(target)[1] in SUFFIXES and not target.is_dir():
         folder, files = target.parent, {target.name: tables}

@@ -14,7 +14,8 @@ from samehand.core.trials import Fold, Trials
 from samehand.errors import InputError, unknown
 from samehand.evaluation import loop
 from samehand.evaluation.jobs import one_thread
-from samehand.profiles import evidence, folder
+from samehand.profiles import folder
+from samehand.profiles.evidence import Weighed, least_evidence
 from samehand.profiles.inputs import recordings
 from samehand.profiles.settings import Settings
 from samehand.profiles.thresholds import Thresholds, thresholds
@@ -43,7 +44,7 @@ class Profiles:
         self._position = {name: index for index, name in enumerate(self.people)}
         tables = corpus.recordings.tables
         self._shared = {name: table for name, table in tables.items() if "sample" not in table}
-        self._least = evidence.least_evidence(corpus.recordings)
+        self._least = least_evidence(corpus.recordings)
 
     def verify(self, data: Any, claim: str | None = None, **reading: Any) -> pl.DataFrame:
         """One row per decision: accept, reject or too little evidence.
@@ -54,16 +55,15 @@ class Profiles:
         listed = [column for column in ("claim", "user") if column in corpus.samples]
         claimed = pl.coalesce(listed) if claim is None else pl.lit(str(claim))
         probes, rows = self._probes(corpus, corpus.samples.with_columns(claim=claimed))
-        score, sure, margin = np.full((3, len(probes)), np.nan)
+        score, sure = np.full((2, len(rows)), np.nan)
         for (name,), group in rows.with_row_index().partition_by("claim", as_dict=True).items():
             if name not in self._position:
                 if claim is None:
                     raise InputError(f"The data names '{name}', who is not enrolled. Use --claim.")
                 raise unknown("person", str(name), self.people[:50])
             which, claims = group["index"].to_numpy(), np.array([self._position[name]])
-            found = self._score(probes.take(which), claims)
-            score[which], sure[which], margin[which] = (values.ravel() for values in found)
-        limit = self.thresholds.verify + margin
+            score[which], sure[which] = (s[:, 0] for s in self._score(probes, which, claims))
+        limit = self.thresholds.verify + np.where(probes.partial, self.thresholds.margin, 0)
         decision = np.where(np.isnan(sure), TOO_LITTLE, np.where(sure >= limit, "accept", "reject"))
         return rows.with_columns(
             decision=decision, score=pl.Series(score).fill_nan(None), threshold=limit
@@ -74,12 +74,11 @@ class Profiles:
         corpus = recordings(data, **reading, enrolled=self._enrolled)
         probes, rows = self._probes(corpus, corpus.samples.select("user", "session"))
         everyone, answers = np.arange(len(self.people)), []
-        blocks = math.ceil(len(probes) * len(everyone) / loop.SCORES_PER_BLOCK)
-        for block in np.array_split(np.arange(len(probes)), blocks):
-            for scores, sure, margin in zip(
-                *self._score(probes.take(block), everyone), strict=True
-            ):
-                limit = self.thresholds.identify + margin
+        limits = self.thresholds.identify + np.where(probes.partial, self.thresholds.margin, 0)
+        blocks = math.ceil(len(rows) * len(everyone) / loop.SCORES_PER_BLOCK)
+        for block in np.array_split(np.arange(len(rows)), blocks):
+            found = self._score(probes, block, everyone)
+            for scores, sure, limit in zip(*found, limits[block], strict=True):
                 best = np.flatnonzero(sure == np.fmax.reduce(sure))
                 if len(best) and not sure[best[0]] >= limit:
                     answers.append(("nobody enrolled", None, scores[best[0]], limit))
@@ -90,7 +89,7 @@ class Profiles:
         schema = {"decision": str, "person": str, "score": float, "threshold": float}
         return rows.hstack(pl.DataFrame(answers, schema, orient="row"))
 
-    def _probes(self, corpus: Corpus, labels: pl.DataFrame) -> tuple[Samples, pl.DataFrame]:
+    def _probes(self, corpus: Corpus, labels: pl.DataFrame) -> tuple[Weighed, pl.DataFrame]:
         """Runs of `probe` samples of one session, and a row that describes each."""
         keys = [column for column in ("user", "session", "claim") if column in labels]
         place = pl.int_range(pl.len()).over(keys)
@@ -101,19 +100,12 @@ class Profiles:
         members = Rows.of(np.array(run) for run in runs["index"].to_list())
         tables = {**self._shared, **corpus.recordings.tables}
         described = runs.select("user", "session", "sample", *keys[2:])
-        return Samples(Recordings(tables, labels.height), members), described
+        probes = Samples(Recordings(tables, labels.height), members)
+        return Weighed.of(probes, self._least, self.settings.probe), described
 
-    def _score(self, probes: Samples, claims: Ints) -> tuple[Floats, Floats, Floats]:
-        """The scores; the lower of them and those without any scraps of data; and the margins."""
-        lacking = evidence.lacking(probes, self._least, self.settings.probe)
-        thin = np.array(list(lacking.values()))
+    def _score(self, probes: Weighed, which: Ints, claims: Ints) -> tuple[Floats, Floats]:
         with one_thread():
-            sure = scores = evidence.ask(self._model, probes, claims)
-            if (thin.any(axis=0) & ~thin.all(axis=0)).any():
-                rest = evidence.ask(self._model, evidence.without(probes, lacking), claims)
-                sure = np.minimum(scores, rest)
-        margins = np.where(thin.any(axis=0), self.thresholds.margin, 0)
-        return scores, np.where(np.asarray(thin.all(axis=0))[:, None], np.nan, sure), margins
+            return probes.scores(self._model, which, claims)
 
 
 def verify(

@@ -27,24 +27,36 @@ def least_evidence(recordings: Recordings) -> dict[str, float]:
     return {name: n * share[name] for name, n in (counting or usual).items()}
 
 
-def lacking(probes: Samples, least: Mapping[str, float], pooled: int) -> dict[str, Bools]:
-    """For each kind, the probes that have too little of it."""
-    members = probes.members
-    totals = {name: _amounts(probes.recordings, name)[members.values] for name in least}
-    return {
-        name: np.add.reduceat(total, members.offsets[:-1]) < least[name] * pooled
-        for name, total in totals.items()
-    }
+@dataclass(frozen=True, eq=False)
+class Weighed:
+    """Probes, with how much of each kind of data they hold."""
 
+    probes: Samples
+    trimmed: Recordings | None  # without the scraps of kinds that a probe has too little of
+    partial: Bools  # too little of some kind
+    empty: Bools  # too little of every kind
 
-def without(probes: Samples, dropped: Mapping[str, Bools]) -> Samples:
-    """The probes, with each kind of data taken from those that are marked."""
-    tables = dict(probes.recordings.tables)
-    for name in set(dropped) & set(tables):
-        samples = probes.take(dropped[name]).members.values
-        tables[name] = tables[name].filter(~pl.col("sample").is_in(samples))
-    kept = {name: table for name, table in tables.items() if table.height}
-    return Samples(Recordings(kept, probes.recordings.size), probes.members)
+    @classmethod
+    def of(cls, probes: Samples, least: Mapping[str, float], pooled: int) -> "Weighed":
+        whole, members = probes.recordings, probes.members
+        tables, thin, trimmed = dict(whole.tables), [], False
+        for kind, amount in least.items():
+            total = np.add.reduceat(_amounts(whole, kind)[members.values], members.offsets[:-1])
+            thin.append(total < amount * pooled)
+            if len(scraps := probes.take(thin[-1] & (total > 0)).members.values):
+                tables[kind], trimmed = tables[kind].filter(~pl.col("sample").is_in(scraps)), True
+        rest = Recordings(
+            {name: table for name, table in tables.items() if table.height}, whole.size
+        )
+        return cls(probes, rest if trimmed else None, np.any(thin, axis=0), np.all(thin, axis=0))
+
+    def scores(self, model: Model, which: Ints, claims: Ints) -> tuple[Floats, Floats]:
+        """The model's scores, and those to decide on: no higher than without the scraps."""
+        probes = self.probes.take(which)
+        sure = scores = ask(model, probes, claims)
+        if self.trimmed and (self.partial & ~self.empty)[which].any():
+            sure = np.minimum(scores, ask(model, Samples(self.trimmed, probes.members), claims))
+        return scores, np.where(self.empty[which, None], np.nan, sure)
 
 
 def ask(model: Model, probes: Samples, claims: Ints) -> Floats:

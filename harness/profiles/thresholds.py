@@ -1,5 +1,6 @@
 """Thresholds for a chosen FAR, from the enrolment data alone."""
 
+import math
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -19,7 +20,7 @@ from samehand.profiles.evidence import Deprived, least_evidence
 from samehand.protocols import splits
 
 GROUPS = 4  # each in turn plays strangers to the rest
-PEOPLE_FOR_MARGIN = 200  # with more, one group gives trials enough
+ENOUGH_STRANGERS = 150  # no further group plays once so many have
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,7 @@ def thresholds(
         caveats.append(f"With under {GROUPS} people, none could play a stranger.")
     caveats += ["Enrol more people before relying on the FAR."] if caveats else []
     frr = float(np.mean(~(genuine >= verify)))
-    few_folds = folds[: max(PEOPLE_FOR_MARGIN // len(corpus.people), 1)]
-    margin = max(_strictest_on_parts(corpus, few_folds, algorithm, far, seed) - verify, 0)
+    margin = max(_strictest_on_parts(corpus, folds, algorithm, far, seed) - verify, 0)
     return Thresholds(verify, max(identify, verify), margin, frr, " ".join(caveats))
 
 
@@ -88,7 +88,7 @@ def _rehearsals(corpus: Corpus, probe: int) -> tuple[Fold, list[Fold]]:
     if len(people) < GROUPS:
         return Fold("held out", earlier, Trials.of(probes), ranks=False), []
     folds = []
-    for group in range(GROUPS):
+    for group in range(min(math.ceil(ENOUGH_STRANGERS * GROUPS / len(people)), GROUPS)):
         enrol = splits.of_people(corpus, samples, people[people % GROUPS != group])
         trials = splits.verification(corpus, probes, nobody, people[group::GROUPS])
         folds.append(Fold(str(group), enrol, trials, ranks=False))

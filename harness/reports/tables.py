@@ -57,7 +57,7 @@ def number(name: str, value: float | None) -> str:
     # A rate that is not exactly 0 or 100 is never rounded to look like it.
     percent = 100 * value
     if 0 < min(percent, 100 - percent) < 0.005:
-        return "<0.01" if percent < 1 else ">99.99"
+        return f"{min(max(percent, 0.001), 99.999):.3f}"
     return f"{percent:.{2 if 0 < percent < 9.995 or 99.95 <= percent < 100 else 1}f}"
 
 

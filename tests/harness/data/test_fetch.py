@@ -129,7 +129,7 @@ def test_a_folder_with_other_files_is_left_alone(publish):
 
 def test_what_cannot_be_fetched_is_explained(monkeypatch):
     monkeypatch.setattr(Sea, "source", Source("Us", "None", "our page"))
-    with pytest.raises(InputError, match=r"by hand. Download it from our page into data/sea"):
+    with pytest.raises(InputError, match=r"automatically. Download it from our page into data/sea"):
         fetching.fetch("sea", "data")
     with pytest.raises(InputError, match="not a public corpus"):
         fetching.fetch("synthetic", "data")
