@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from samehand.core.arrays import Ints
 from samehand.core.corpus import Corpus
 from samehand.core.outcome import Outcome
 from samehand.core.trials import Fold
@@ -32,6 +33,7 @@ class Entry:
     outside: list[str] = field(default_factory=list)  # the modules of outside code behind it
     fault: BaseException | None = None
     people: list[str] = field(default_factory=list)
+    counts: Ints | int = 0
     parts: list[Outcome | None] = field(default_factory=list)
     result: Result | None = None
 

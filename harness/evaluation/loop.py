@@ -16,6 +16,7 @@ from samehand.plugins.interfaces import Algorithm, Model
 
 SCORES_PER_BLOCK = 1 << 22
 MIN_PROBES_PER_BLOCK = 64
+TRIALS_AT_ONCE = 1 << 19  # a trial takes many times the memory of its score
 CLAIMS_PER_BLOCK = 16  # single claims are scored in small squares, most of which is thrown away
 MAX_KEPT_SCORES = 20_000_000
 THINNED_SCORES = 4_000_000  # an estimate needs no more
@@ -128,8 +129,11 @@ def _test(
         scores = np.asarray(model.score(Samples(corpus.recordings, block.probes), claims))
         if scores.shape != (len(block), len(claims)):
             raise ValueError(f"score() gave shape {scores.shape}, not {(len(block), len(claims))}")
-        if fold.rates:
-            tried = _trials(corpus, block, gallery[claims], scores, limits, nothing)
+        pieces = min(1 + scores.size // TRIALS_AT_ONCE, len(block))
+        for rows in np.array_split(np.arange(len(block)), pieces) if fold.rates else ():
+            tried = _trials(
+                corpus, block.take(rows), gallery[claims], scores[rows], limits, nothing
+            )
             if len(limits):
                 cells = np.ravel_multi_index((tried.claim, tried.grade, tried.level), counts.shape)
                 counts += np.bincount(cells, minlength=counts.size).reshape(counts.shape)

@@ -2,7 +2,10 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from samehand.core.arrays import named_rng
 from samehand.core.corpus import Corpus
@@ -109,10 +112,14 @@ class Runner:
         self, entry: Entry, index: int, outcome: Callable[[], Outcome], keep: bool = False
     ) -> None:
         try:
-            entry.parts[index] = part = outcome()
+            part = outcome()
+            # Counts are added at once, since a copy for each part is large with many people.
+            entry.parts[index] = replace(part, counts=part.counts[:0])
+            entry.counts = entry.counts + part.counts
             self._report(f"{entry.task.name}: {entry.system.label}", 1 / len(entry.parts))
             if all(entry.parts):
-                self._complete(entry, Outcome.join([part for part in entry.parts if part]))
+                whole = Outcome.join([part for part in entry.parts if part])
+                self._complete(entry, replace(whole, counts=np.asarray(entry.counts)))
             elif keep:
                 meta = {"reads": reads.read_by(entry.outside)}
                 self._store.write("parts", entry.part_name(index), entry.key, meta, part)
