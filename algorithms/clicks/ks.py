@@ -85,7 +85,7 @@ class Tiles:
 
 def similarity(probes: Tiles, gallery: Tiles) -> Floats:
     """Minus the summed distances. A feature that one side lacks counts as the others' mean."""
-    largest = max(probes.sizes.max(initial=1), 1) * max(gallery.sizes.max(initial=1), 1)
+    largest = int(probes.sizes.max(initial=1)) * int(gallery.sizes.max(initial=1))
     kind = next(k for k in (np.int16, np.int32, np.int64) if largest <= np.iinfo(k).max)
     scores = np.empty((probes.sizes.shape[1], gallery.sizes.shape[1]), np.float32)
     gaps = np.empty(np.clip(scores.shape, 1, (probes.width, gallery.width)), kind)

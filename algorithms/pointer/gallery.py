@@ -41,7 +41,7 @@ class Gallery:
         means, position = person_means(vectors, people)
         profiles = np.full((len(chunks), vectors.shape[1]), np.nan, np.float32)
         profiles[rivals] = means
-        for person in np.setdiff1d(present, rivals):
+        for person in np.setdiff1d(present, rivals).tolist():
             profiles[person] = shapes.of(chunks[person])
 
         each = len(vectors) / len(means)

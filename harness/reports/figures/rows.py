@@ -90,7 +90,8 @@ def evidence(entries: Sequence[Entry]) -> Chart | None:
         x_axis = Axis(key, x.min() / 1.15, x.max() * 1.15, "log", marks)
     bounds = np.concatenate([edge for each in series for edge in each.band or ()])
     name = heading(ranking[0])
-    y_axis = Axis(re.sub(" %$", " (%)", name), min(bounds.min(), 0), 1.08 * max(bounds.max(), 1e-3))
+    low, high = float(bounds.min(initial=0)), float(bounds.max(initial=1e-3))
+    y_axis = Axis(re.sub(" %$", " (%)", name), low, 1.08 * high)
     notes = [f"The first {len(series)} of {len(distinct)} lines."] * (len(series) < len(distinct))
     title = f"{name[0].upper()}{name[1:].removesuffix(' %')} against {key}"
     return Chart(title, x_axis, y_axis, series, notes)

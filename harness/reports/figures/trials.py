@@ -102,7 +102,7 @@ def scores(entry: Entry, outcome: Outcome) -> Chart | None:
         series.append(Series(f"{name} ({len(side):,} scores)", edges, shares, colour, "bars"))
         if (missing := 1 - shares.sum() / 100) > 1e-9:
             outside.append(f"{number('far', missing)}% of {name}")
-    top = 1.08 * max(each.y.max() for each in series)
+    top = 1.08 * max(float(each.y.max()) for each in series)
     limits = np.unique(outcome.thresholds)
     if len(limits) == 1 and edges[0] <= limits[0] <= edges[-1]:
         series.append(guide([limits[0]] * 2, [0, top], "threshold"))
