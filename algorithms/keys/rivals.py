@@ -43,7 +43,9 @@ class Rivals:
             truth = latest.group[:, None] == np.arange(len(members))
             model.samples.append(columns)
             factor = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
-            model.coefficients.append(cho_solve(factor, truth, check_finite=False))
+            model.coefficients.append(
+                cho_solve(factor, truth.astype(gram.dtype), check_finite=False)
+            )
         return model
 
     def score(self, x: Floats, claims: Ints) -> Floats:

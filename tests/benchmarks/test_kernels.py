@@ -78,7 +78,10 @@ def test_ks_by_scipy(benchmark, clicks):
     group, probes, profiles = clicks
 
     def work():
-        return [[ks_2samp(a, b).statistic.sum() for b in profiles[:15]] for a in probes[:15]]
+        return [
+            [ks_2samp(a.astype(float), b.astype(float)).statistic.sum() for b in profiles[:15]]
+            for a in probes[:15]
+        ]
 
     found = timed(benchmark, group, "SciPy", 15 * 15, work, 50)
     np.testing.assert_allclose(ks(probes, profiles)[:15, :15], found, rtol=1e-6)

@@ -19,6 +19,7 @@ def distances(probes, profiles, widths=(3, 5)):
 
 def by_scipy(a, b):
     pairs = [(x[~np.isnan(x)], y[~np.isnan(y)]) for x, y in zip(a.T, b.T, strict=True)]
+    pairs = [(x.astype(float), y.astype(float)) for x, y in pairs]  # SciPy may keep float32
     found = [ks_2samp(x, y, method="asymp").statistic for x, y in pairs if len(x) and len(y)]
     return np.mean(found) * len(pairs) if found else np.nan
 
