@@ -88,7 +88,6 @@ class Evidence:
 def calibrated(
     enrolment: Enrolment,
     *algorithms: Algorithm,
-    pool: int = 1,
     strangers: bool = False,
     prior: Sequence[float] = (),
 ) -> Evidence:
@@ -97,7 +96,7 @@ def calibrated(
     Ask for `strangers` if an algorithm trains each profile against the others.
     """
     calibration = None
-    if rehearsal := Rehearsal.of(enrolment, pool):
+    if rehearsal := Rehearsal.of(enrolment):
         scores, genuine = [], []
         for turn in rehearsal.with_strangers() if strangers else [rehearsal]:
             trials = [turn.trials(turn.enrolment.fit(each)) for each in algorithms]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samehand.algorithms.evidence.people import evenly, joined, only
-from samehand.core.arrays import Floats, Ints, Rng
+from samehand.algorithms.evidence.people import joined, only
+from samehand.core.arrays import Floats, Ints, Rng, evenly
 from samehand.core.samples import Enrolment, Samples
 from samehand.plugins.interfaces import Algorithm, Model
 

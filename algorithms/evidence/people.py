@@ -4,13 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from samehand.core.arrays import Ints, Rows, offsets_of
+from samehand.core.arrays import Ints
 from samehand.core.samples import Enrolment, Samples
-
-
-def evenly(count: int, most: int) -> Ints:
-    """At most `most` of range(count), evenly spread."""
-    return np.arange(min(count, most)) * count // max(min(count, most), 1)
 
 
 def only(enrolment: Enrolment, profiles: Ints) -> Enrolment:
@@ -24,14 +19,9 @@ def joined(first: Enrolment, second: Enrolment | None) -> Enrolment:
     """The first's profiles and then the second's, with the first's background."""
     if second is None:
         return first
-    parts = first.samples.members, second.samples.members
-    members = Rows(
-        np.concatenate([part.values for part in parts]),
-        offsets_of(np.concatenate([part.sizes for part in parts])),
-    )
     return replace(
         first,
-        samples=Samples(first.samples.recordings, members),
+        samples=Samples(first.samples.recordings, first.samples.members + second.samples.members),
         users=np.concatenate([first.users, second.users + first.profiles]),
         sessions=np.concatenate([first.sessions, second.sessions]),
         profiles=first.profiles + second.profiles,

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from samehand.algorithms.evidence.people import evenly, only
-from samehand.core.arrays import Bools, Floats, Ints
+from samehand.algorithms.evidence.people import only
+from samehand.core.arrays import Bools, Floats, Ints, evenly, positions
 from samehand.core.corpus import NOBODY
 from samehand.core.samples import Enrolment, Samples
 from samehand.plugins.interfaces import Model
@@ -38,12 +38,12 @@ class Rehearsal:
             rest = only(background, np.setdiff1d(np.arange(background.profiles), actors))
             early, late = replace(only(background, actors), background=rest).hold_out()
             usual = np.median(np.bincount(enrolment.users))
-            early = early.take(_places(early.users) < usual)
+            early = early.take(positions(early.users) < usual)
         else:
             early, late = only(enrolment, evenly(enrolment.profiles, MOST_PEOPLE)).hold_out()
         if early.profiles < 2 or not len(late.users):
             return None
-        starts = _places(late.users) % pool == 0
+        starts = positions(late.users) % pool == 0
         probes = late.samples.pooled(np.cumsum(starts) - 1, int(starts.sum()))
         kept = evenly(len(probes), min(most, MOST_PROBES))
         return cls(early, probes.take(kept), late.users[starts][kept])
@@ -67,7 +67,3 @@ class Rehearsal:
         if (stranger := self.owners == NOBODY).any():
             scores = np.where(genuine | stranger[:, None], scores, np.nan)
         return scores, genuine
-
-
-def _places(users: Ints) -> Ints:
-    return np.arange(len(users)) - np.searchsorted(users, users)

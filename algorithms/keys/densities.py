@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numba import njit
 
-from samehand.algorithms.evidence.people import evenly
-from samehand.core.arrays import Floats, Ints, Rows
+from samehand.core.arrays import Floats, Ints, Rows, evenly
 
 QUANTILES = (np.arange(12) + 0.5) / 12
 # In mean absolute deviations: of a person's column, of all of a kind, and of a kind of one column.

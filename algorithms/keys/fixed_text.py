@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from samehand.algorithms.evidence.calibration import calibrated
-from samehand.algorithms.evidence.people import evenly, joined, only
+from samehand.algorithms.evidence.people import joined, only
 from samehand.algorithms.keys.densities import Densities
 from samehand.algorithms.keys.rivals import GROUP, Rivals
 from samehand.algorithms.keys.timings import Timings, shared_text
-from samehand.core.arrays import Floats, Ints, Rng, Rows, Vectors
+from samehand.core.arrays import Floats, Ints, Rng, Rows, Vectors, evenly
 from samehand.core.samples import Enrolment, Samples
 from samehand.errors import NotApplicable
 from samehand.plugins.classifier import Scorer

@@ -6,7 +6,7 @@ import numpy as np
 
 from samehand.algorithms.evidence.calibration import Calibration, Evidence
 from samehand.algorithms.evidence.cohort import Normalised
-from samehand.algorithms.evidence.people import evenly, joined
+from samehand.algorithms.evidence.people import joined
 from samehand.algorithms.evidence.rehearsal import Rehearsal
 from samehand.algorithms.keys.keystrokes import (
     PASSAGE,
@@ -17,7 +17,7 @@ from samehand.algorithms.keys.keystrokes import (
 )
 from samehand.algorithms.keys.predictor import Notes, Predictor
 from samehand.algorithms.keys.training import trained
-from samehand.core.arrays import Floats, Ints, Rng, Rows
+from samehand.core.arrays import Floats, Ints, Rng, Rows, evenly
 from samehand.core.samples import Enrolment, Samples
 from samehand.errors import InputError, NotApplicable
 from samehand.plugins.interfaces import Algorithm, Model

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from samehand.core.arrays import Floats, Ints, Rng, Rows, stable_hash
+from samehand.core.arrays import Floats, Ints, Rng, Rows, positions, stable_hash
 from samehand.core.corpus import Recordings
 from samehand.plugins.interfaces import View
 
@@ -43,7 +43,7 @@ class Keystrokes(View):
         code = names.search_sorted(keys["key"].fill_null("")).to_numpy()
         key = np.array([stable_hash(name) for name in names], np.int64)[code]
         finger = np.array([FINGER_OF.get(name, OTHER_FINGER) for name in names], np.int64)[code]
-        place = np.arange(len(sample)) - np.searchsorted(sample, sample)
+        place = positions(sample)
         before, previous = earlier(key, place), earlier(finger, place, missing=OTHER_FINGER)
         after = np.where(np.roll(place, -1) > 0, np.roll(key, -1), 0)
         move = previous // 4 * 15 + finger // 4 * 3 + (previous == finger) + (before == key)

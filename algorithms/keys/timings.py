@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from samehand.core.arrays import Vectors
+from samehand.core.arrays import Vectors, positions
 from samehand.core.corpus import Recordings
 from samehand.errors import NotApplicable
 from samehand.plugins.interfaces import View
@@ -35,7 +35,7 @@ def shared_text(recordings: Recordings) -> tuple[str, ...]:
 
 def _timings(keys: pl.DataFrame, samples: int, text: Sequence[str]) -> Vectors:
     sample = keys["sample"].to_numpy()
-    position = np.arange(len(sample)) - np.searchsorted(sample, sample)
+    position = positions(sample)
     expected = pl.Series(text).gather(np.minimum(position, len(text) - 1))
     same = (position < len(text)) & keys["key"].eq_missing(expected).to_numpy()
     press, release = np.full((2, samples, len(text) + 1), np.nan)

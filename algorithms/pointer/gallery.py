@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve
 
-from samehand.algorithms.evidence.people import evenly
 from samehand.algorithms.pointer.chunks import cut
 from samehand.algorithms.pointer.shapes import Shapes, person_means
-from samehand.core.arrays import Floats, Ints
+from samehand.core.arrays import Floats, Ints, evenly
 
 MOST_RIVALS = 400
 MOST_CHUNKS = 8000

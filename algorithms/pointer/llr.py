@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from samehand.algorithms.evidence.calibration import Calibration
-from samehand.algorithms.evidence.people import evenly, joined, only
+from samehand.algorithms.evidence.people import joined, only
 from samehand.algorithms.pointer.alone import Alone
 from samehand.algorithms.pointer.chunks import Chunks, codes_of
 from samehand.algorithms.pointer.codes import PointerCodes
 from samehand.algorithms.pointer.gallery import MOST_RIVALS, Gallery
 from samehand.algorithms.pointer.rehearsal import calibrations
-from samehand.core.arrays import Floats, Ints, Rng
+from samehand.core.arrays import Floats, Ints, Rng, evenly
 from samehand.core.samples import Enrolment, Samples
 from samehand.errors import NotApplicable
 from samehand.plugins.interfaces import Algorithm

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from samehand.algorithms.evidence.calibration import Calibration
-from samehand.algorithms.evidence.people import evenly
 from samehand.algorithms.pointer.chunks import Chunks, cut
 from samehand.algorithms.pointer.gallery import MOST_RIVALS, Gallery
-from samehand.core.arrays import Bools, Floats
+from samehand.core.arrays import Bools, Floats, evenly
 from samehand.core.samples import HELD_OUT_SHARE, latest
 
 LENGTHS = 500, 2000, 8000, 32000

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import linalg, sparse
 
 from samehand.algorithms.evidence.calibration import Calibration
-from samehand.algorithms.evidence.people import evenly, joined, only
+from samehand.algorithms.evidence.people import joined, only
 from samehand.algorithms.evidence.rehearsal import Rehearsal
 from samehand.algorithms.sequences.runs import LONGEST, Contents, Runs
-from samehand.core.arrays import Floats, Ints, Rng
+from samehand.core.arrays import Floats, Ints, Rng, evenly
 from samehand.core.samples import Enrolment, Samples
 from samehand.plugins.interfaces import Algorithm
 

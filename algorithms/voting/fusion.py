@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samehand.algorithms.evidence.people import evenly
-from samehand.core.arrays import Bools, Floats, Ints, Rng
+from samehand.core.arrays import Bools, Floats, Ints, Rng, evenly
 from samehand.core.samples import HELD_OUT_SHARE, Enrolment, Samples
 from samehand.errors import InputError, NotApplicable
 from samehand.metrics.curves import eer_threshold

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from samehand.datasets.synthetic.traits import Cast, on_clock, positions
+from samehand.core.arrays import positions
+from samehand.datasets.synthetic.traits import Cast, on_clock
 
 AGENTS = [
     f"Mozilla/5.0 ({system}) {browser}"

@@ -7,9 +7,9 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
-from samehand.core.arrays import Floats, Ints, named_rng
+from samehand.core.arrays import Floats, Ints, named_rng, positions
 from samehand.core.corpus import SCHEMAS, Corpus
-from samehand.datasets.synthetic.traits import Cast, Trait, positions
+from samehand.datasets.synthetic.traits import Cast, Trait
 from samehand.errors import InputError
 
 MAX_EVENTS = 200_000_000

@@ -7,8 +7,8 @@ from string import ascii_lowercase, digits
 import numpy as np
 import polars as pl
 
-from samehand.core.arrays import Bools, Ints, Rows
-from samehand.datasets.synthetic.traits import Cast, on_clock, positions
+from samehand.core.arrays import Bools, Ints, Rows, positions
+from samehand.datasets.synthetic.traits import Cast, on_clock
 
 KEYS = (*digits, *ascii_lowercase, ".", "space", "enter", "shift", "capslock", "backspace")
 SPACE, ENTER, SHIFT, CAPSLOCK, BACKSPACE = range(len(KEYS) - 5, len(KEYS))

@@ -124,12 +124,6 @@ def _standard(rng: Rng, count: int) -> Floats:
     return normal if count < FEW else np.asarray((normal - normal.mean()) / normal.std())
 
 
-def positions(group: Ints) -> Ints:
-    """Each item's place within its run of equal, ascending group numbers."""
-    sizes = np.bincount(group)
-    return np.asarray(np.arange(len(group)) - (np.cumsum(sizes) - sizes)[group])
-
-
 def on_clock(gaps: Floats, tick: Floats | float, sample: Ints) -> Floats:
     """Whole, rising milliseconds since each sample began, as a timer with this tick reads them."""
     index = np.arange(len(gaps))

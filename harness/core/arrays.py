@@ -30,6 +30,17 @@ def offsets_of(sizes: ArrayLike) -> Ints:
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
 
 
+def evenly(count: int, most: int) -> Ints:
+    """At most `most` of range(count), evenly spread."""
+    return np.arange(min(count, most)) * count // max(min(count, most), 1)
+
+
+def positions(group: Ints) -> Ints:
+    """Each item's place within its run of equal, ascending group numbers."""
+    sizes = np.bincount(group)
+    return np.asarray(np.arange(len(group)) - (np.cumsum(sizes) - sizes)[group])
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """Groups of any size: group i is values[offsets[i]:offsets[i + 1]]."""
@@ -57,6 +68,10 @@ class Rows:
 
     def __getitem__(self, index: int) -> NDArray[Any]:
         return self.values[self.offsets[index] : self.offsets[index + 1]]
+
+    def __add__(self, other: "Rows") -> "Rows":
+        sizes = np.concatenate([self.sizes, other.sizes])
+        return Rows(np.concatenate([self.values, other.values]), offsets_of(sizes))
 
     def __iter__(self) -> Any:
         return (self[index] for index in range(len(self)))

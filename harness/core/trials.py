@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from samehand.core.arrays import Floats, Ints, Rows, offsets_of
+from samehand.core.arrays import Floats, Ints, Rows
 
 if TYPE_CHECKING:
     from samehand.core.corpus import Corpus
@@ -36,10 +36,8 @@ class Trials:
         return len(self.probes)
 
     def __add__(self, other: "Trials") -> "Trials":
-        values = np.concatenate([self.probes.values, other.probes.values])
-        offsets = offsets_of(np.concatenate([self.probes.sizes, other.probes.sizes]))
         tags = {name: np.concatenate([tag, other.tags[name]]) for name, tag in self.tags.items()}
-        return Trials(Rows(values, offsets), np.concatenate([self.claims, other.claims]), tags)
+        return Trials(self.probes + other.probes, np.concatenate([self.claims, other.claims]), tags)
 
     def take(self, which: Ints) -> "Trials":
         tags = {name: tag[which] for name, tag in self.tags.items()}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from samehand.core.arrays import Ints, Rows
+from samehand.core.arrays import Ints, Rows, evenly
 from samehand.core.corpus import Corpus
 from samehand.core.samples import HELD_OUT_SHARE, latest
 from samehand.core.trials import Fold, Trials
@@ -110,4 +110,4 @@ def naming(corpus: Corpus, people: Ints) -> str:
 def _at_most(probes: Ints, profiles: int) -> Ints:
     """An even selection, since more impostor trials than this no longer change a rate."""
     limit = max(MAX_IMPOSTOR_TRIALS // max(profiles, 1), MIN_IMPOSTOR_PROBES)
-    return probes if len(probes) <= limit else probes[np.arange(limit) * len(probes) // limit]
+    return probes[evenly(len(probes), limit)]
