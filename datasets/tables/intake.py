@@ -100,6 +100,7 @@ class Intake:
             written = frame[name].unique().cast(pl.String)
             # NA and None can be somebody's name, but not a session's.
             meant = values.present(written) if name in LABELS[1:] else written.str.strip_chars()
+            meant = meant.str.replace_many(list("０１２３４５６７８９"), list("0123456789"))
             meant = meant.str.replace(r"^(\d+)\.0$", "$1").replace("", None)
             if meant.ne_missing(written).any():
                 text = frame[name].cast(pl.String).replace(written, meant)

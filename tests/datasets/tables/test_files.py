@@ -383,3 +383,14 @@ def test_keys_and_pages_with_no_name_are_counted():
     assert "Key events with no key (--column key=NAME), kept: 2." in of(keys).notes
     visits = pl.DataFrame({"user": "a", "time": [5, 85], "page": ["/", None]})
     assert "Visits with no page, kept: 1." in of(visits).notes
+
+
+def test_full_width_digits_name_the_same_user_and_session():
+    wide = KEYS.with_columns(
+        pl.when(pl.col("key") == "a")
+        .then(pl.col(name).str.replace_many(["0", "2", "7"], ["０", "２", "７"]))
+        .otherwise(name)
+        for name in ("user", "session")
+    )
+    clean, mixed = (Files.of(frame).load(Path(), 0) for frame in (KEYS, wide))
+    assert mixed.fingerprint == clean.fingerprint
