@@ -3,6 +3,7 @@
 import codecs
 import re
 import string
+from collections import Counter
 
 import polars as pl
 
@@ -61,6 +62,9 @@ _CONTROLLED = dict(zip(map(chr, range(32)), f"2{string.ascii_lowercase}[\\]6-", 
 _OWN_KEYS = {"\b": "backspace", "\t": "tab", "\n": "enter", "\r": "enter", "\x1b": "escape"}
 _ESCAPED = re.compile(r"""(['"]?)(\\x[01][0-9a-f]|\\[tnr](?=['"])|[\0-\x1f])\1""")
 _VIRTUAL = re.compile(r"<(4[89]|5[0-7]|6[5-9]|[78]\d|90|18[6-9]|19[0-2]|219|22[0-2])>")
+_TELLING = {ord(letter) for letter in "lpqrstuvwxyz"}
+TELLING_SHARE = 0.05  # of the small letters; in English they are a third
+_PRINTED = range(32, 0xFE00)  # above it lie X11's codes for Shift and the like
 _CODE = re.compile(r"(\d{1,9})(?:\.0*)?")
 _MODIFIER = re.compile(
     r"(?:left|right|l|r)?(shift|ctrl|control|alt|meta|os|cmd|win)(?:left|right|l|r)?"
@@ -82,6 +86,35 @@ def key_names(keys: pl.Series, codes: bool | None = None) -> pl.Series:
     named = mapped(text, lambda key: _under_ctrl(key, spelt) or _name(key, codes), pl.Categorical())
     named = named.fill_null("unknown") if named.has_nulls() else named
     return named if keys.dtype == pl.Categorical else named.cast(pl.String)
+
+
+def as_characters(keys: pl.Series) -> pl.Series | None:
+    """The characters, if the column holds their codes and not those of keys.
+
+    Small letters have the codes of the keypad and the function keys. Text is told by its `l` and
+    `p` to `z`, which would be the rare ones of those, beside 96, which would be the keypad's 0.
+    Up to half of a log may be capitals, as a browser's `keyup` has those after any `keypress`.
+    """
+    numbers = {key: _CODE.fullmatch(key.strip()) for key in distinct(keys) if key}
+    codes = {key: int(number[1]) for key, number in numbers.items() if number}
+    if len(codes) < len(numbers) or not _TELLING & {*codes.values()}:
+        return None
+    counts = Counter[int]()
+    for key, count in keys.drop_nulls().alias("key").value_counts().rows():
+        counts[codes.get(key, 0)] += count
+    small, capital, telling = (
+        sum(counts[code] for code in some) for some in (range(97, 123), range(65, 91), _TELLING)
+    )
+    if 2 * small <= capital or telling <= max(counts[96], TELLING_SHARE * small):
+        return None
+    return mapped(keys, lambda key: _character(codes.get(key, 0)), pl.Categorical())
+
+
+def _character(code: int) -> str:
+    """Keys that print nothing, such as Shift, keep their key codes."""
+    if code in _PRINTED and chr(code).isprintable():
+        return chr(code)
+    return "delete" if code == 127 else _name(str(code), codes=True)
 
 
 def _under_ctrl(key: str, spelt: bool) -> str | None:

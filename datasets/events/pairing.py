@@ -72,7 +72,9 @@ def pair_keys(events: pl.DataFrame) -> Cleaned:
             source[presses[named]] = releases[named]
             events = events.with_columns(pl.col("key").gather(source))
     counts["Duplicate rows, dropped"] = int((~single & ~pooled).sum())
-    presses, releases = _one_at_a_time(own, counts)
+    presses, releases, left = _one_at_a_time(own, counts)
+    release[presses], ended[presses] = time[releases], releases
+    presses, releases = _renamed(log(np.sort(left)), sample, key, names.categories, counts)
     release[presses], ended[presses] = time[releases], releases
     keys = events.select("sample", "key", press="time", release=pl.Series(release))
     keys = keys.with_columns(events[name].fill_null(events[name][ended]) for name in channels)
@@ -84,8 +86,8 @@ def pair_keys(events: pl.DataFrame) -> Cleaned:
     return Keys().clean(keys, counts), counts
 
 
-def _one_at_a_time(log: _Log, counts: Counter[str]) -> tuple[Ints, Ints]:
-    """The rows of presses and of their releases, where a name is one key.
+def _one_at_a_time(log: _Log, counts: Counter[str]) -> tuple[Ints, Ints, Ints]:
+    """The rows of presses, of their releases and of unpaired events, where a name is one key.
 
     A second press of a held key is auto-repeat if it comes soon and nothing has ended the repeat;
     otherwise the first press lost its release. Where a key's press and release share an instant,
@@ -110,7 +112,27 @@ def _one_at_a_time(log: _Log, counts: Counter[str]) -> tuple[Ints, Ints]:
     counts[REPEATS] += len(repeats)
     counts[UNRELEASED] += int(down.sum() - closes.sum())
     counts[STRAY] += int((~down).sum() - closes.sum())
-    return rows[np.roll(closes, -1)], rows[closes]
+    opens = np.roll(closes, -1)
+    return rows[opens], rows[closes], rows[~opens & ~closes]
+
+
+def _renamed(
+    left: _Log, sample: Ints, key: Ints, names: pl.Series, counts: Counter[str]
+) -> tuple[Ints, Ints]:
+    """Pairs a press and a release that were left over, if Shift or AltGr moved between them.
+
+    On a German keyboard `/` is then released as `7`. Letters keep their names on any layout.
+    """
+    if not len(left.row):
+        return left.row, left.row
+    is_sign = names.str.contains(r"^[^a-z]$").to_numpy()[left.key]
+    rows, time, down = left.row[is_sign], left.time[is_sign], left.down[is_sign]
+    shifts = np.searchsorted(np.flatnonzero(names.is_in(["shift", "alt"]).to_numpy()[key]), rows)
+    soon = _as_before(sample[rows])[1:] & (np.diff(time) <= REPEAT_MS)
+    at = np.flatnonzero(down[:-1] & ~down[1:] & soon & (np.diff(shifts) > 0))
+    counts.subtract({UNRELEASED: len(at), STRAY: len(at)})
+    counts["Keys that Shift or AltGr renamed while held, paired"] = len(at)
+    return rows[at], rows[at + 1]
 
 
 def _in_turn(log: _Log, counts: Counter[str]) -> tuple[Ints, Ints]:

@@ -9,7 +9,7 @@ import polars as pl
 from samehand.core.frames import all_match, with_changed, without
 from samehand.datasets.events import cleaning, sensors
 from samehand.datasets.events.cleaning import ABSOLUTE_MS
-from samehand.datasets.events.names import key_names
+from samehand.datasets.events.names import as_characters, key_names
 from samehand.datasets.events.pairing import pair_keys
 from samehand.datasets.events.words import Words
 from samehand.datasets.tables import events, pages, phones, regrouping, touches
@@ -86,9 +86,17 @@ class Intake:
         codes = ours.get("key", "").replace("_", "") == "keycode" or None
         for table, rows in split.items():
             if rows.height:
-                named = [key_names(rows["key"], codes)] if table in ("keys", "key events") else []
+                named = (
+                    [self._key_names(rows["key"], codes)] if table in ("keys", "key events") else []
+                )
                 self.parts[table].append(with_changed(rows, named))
         return True
+
+    def _key_names(self, keys: pl.Series, codes: bool | None) -> pl.Series:
+        if (characters := as_characters(keys)) is None:
+            return key_names(keys, codes)
+        self.notes.append("Keys are read as the codes of characters, so 97 is `a`.")
+        return key_names(characters, codes=False)
 
     def _split(self, table: Found, frame: pl.DataFrame) -> dict[str, pl.DataFrame]:
         if table.kind == "motion":

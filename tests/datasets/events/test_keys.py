@@ -181,3 +181,32 @@ def test_presses_and_releases_the_wrong_way_round_are_refused():
     log = as_events(typing(list("abcdefgh"), size=40)).with_columns(-pl.col("time") + 1e5)
     with pytest.raises(InputError, match="wrong way round"):
         read(log)
+
+
+def test_character_codes_are_characters():
+    keys = [(c, 200.0 * n, 200.0 * n + 80) for n, c in enumerate("Hello, World's 42!")]
+    table = pl.DataFrame(keys, STROKE, orient="row")
+    coded = table.with_columns(key=pl.Series([ord(key) for key in table["key"]]))
+    assert strokes(coded) == strokes(table)
+    # Shift came up first, so a capital is released as a small letter.
+    is_capital = pl.col("key").is_between(65, 90) & (pl.col("event") == "keyup")
+    assert strokes(as_events(coded).with_columns(pl.col("key") + 32 * is_capital)) == strokes(table)
+
+
+def test_a_numeric_keypad_is_no_text():
+    codes = [96, 97, 104, 96, 101, 110, 99, 113, 13]  # with F2
+    keys = [(code, 200.0 * n, 200.0 * n + 80) for n, code in enumerate(codes)]
+    found = strokes(pl.DataFrame(keys, STROKE, orient="row"))
+    assert [key for key, *_ in found] == [*"01805.3", "f2", "enter"]
+
+
+def test_a_key_that_shift_renames_on_another_layout():
+    german = "a+0 a-80 Shift+200 /+300 Shift-340 7-390 b+500 b-570"
+    assert strokes(events(german)) == [
+        ("a", 0, 80),
+        ("shift", 200, 340),
+        ("/", 300, 390),
+        ("b", 500, 570),
+    ]
+    for lost in ("a+0 a-80 /+300 7-390", "a+0 a-80 Shift+200 x+300 Shift-340 y-390"):
+        assert {key for key, *_ in strokes(events(lost))} <= {"a", "shift"}
