@@ -15,7 +15,7 @@ from samehand.datasets.tables.account import some
 from samehand.datasets.tables.columns import EXTRA, FILE, FOLDER, LABELS, NONE, Vocabulary
 from samehand.datasets.tables.metadata import extras
 from samehand.datasets.tables.paths import Place
-from samehand.datasets.tables.people import PERSON
+from samehand.datasets.tables.people import PERSON, are_occasions
 from samehand.datasets.tables.recognising import Found
 from samehand.datasets.tables.samples import GROUP, Groups, run_starts
 from samehand.errors import InputError
@@ -152,9 +152,8 @@ class Sources:
             places = [self.places[file] for file in shared["file"].unique().sort()]
             twice = met.filter(pl.col("sample").is_duplicated())["sample"]
             rows = rows.filter(pl.col("sample").is_in(twice.implode()))
-            fault = next(
-                chain(self._foreign(shared, places), _clashes(rows, groups, kind[0])), None
-            )
+            signs = self._foreign(shared, places), _clashes(rows, groups, kind[0])
+            fault = next(chain(*signs, self._numbered_apart(users)), None)
             people = shared["user"].n_unique()
             who = f"the user {shared['user'][0]} is" if people == 1 else f"{people:,} users are"
             files = f"in several files ({some([place.path for place in places], 2)})"
@@ -181,6 +180,22 @@ class Sources:
             and shared["user"].str.contains(r"\d$").all()
         ):
             yield "their columns are named differently, as in separate corpora"
+
+    def _numbered_apart(self, users: pl.DataFrame) -> Iterator[str]:
+        """Two sources that count their people from the start share numbers, whoever they are."""
+        paths = [self.places[file].path.split("/") for file in users["file"]]
+        depth = next(
+            (n for n, names in enumerate(zip(*paths, strict=False)) if len({*names}) > 1), 0
+        )
+        number = pl.col("user").str.extract(r"^\D*(\d{1,4})$").cast(pl.Int32)
+        sources = users.with_columns(source=pl.Series(["".join(p[depth:][:1]) for p in paths]))
+        counted = sources.group_by("source").agg(
+            first=pl.col("user").filter(number <= 1).min(), people=number.drop_nulls().n_unique()
+        )
+        counted = counted.drop_nulls().filter(pl.col("people") > 1)
+        counted = counted.filter(pl.col("first").is_duplicated()).sort("source")
+        if not are_occasions(names := counted["source"].to_list()):
+            yield f"each of {some(names, 3)} numbers its people from {counted['first'][0]}"
 
     def _advice(self, shared: pl.DataFrame, alone: bool) -> str:
         own = "" if alone else "+" + self.vocabulary.mapped.get("user", "user")

@@ -58,3 +58,48 @@ def test_both_ways_to_store_an_accent_are_one_name(typing):
     keys = typing(["Jos\u00e9", "bo"])
     apart = pl.when(pl.col("session") == 1).then(pl.col("user").str.normalize("NFD"))
     assert load(keys.with_columns(apart.otherwise("user"))).fingerprint == load(keys).fingerprint
+
+
+def own_sessions(keys):
+    return keys.with_columns(session=pl.format("{}-{}", "user", "session"))
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("style_id", ["7", "8", "9"]),
+        ("ip", ["a", "b", "c"]),
+        ("source", ["10.0.0.1", "10.0.0.2", "10.0.0.3"]),
+        ("contact", ["a@lab.org", "b@lab.org", "c@lab.org"]),
+        ("teilnehmer", ["P01", "P02", "P03"]),
+    ],
+)
+def test_identifiers_in_a_lone_file_may_be_people(typing, saved, advised, header, names):
+    keys = own_sessions(typing(names))
+    several, _ = advised(saved({"log.csv": keys.rename({"user": header})}), "several people")
+    assert several.fingerprint == load(keys).fingerprint
+
+
+def test_sessions_that_start_anew_under_any_header_may_be_peoples(typing, saved, advised):
+    keys = typing(["ada", "bo", "cy"]).drop("sample")
+    several, one = advised(saved({"log.csv": keys.rename({"user": "wer"})}), "several people")
+    assert (several.fingerprint, len(one.people)) == (load(keys).fingerprint, 1)
+
+
+def test_files_that_would_be_one_persons_days_may_hold_several(typing, saved, advised):
+    keys = typing().drop("sample").rename({"user": "style_id"})
+    days = {f"day{n}.csv": keys.filter(session=n) for n in (0, 1)}
+    assert len(advised(saved(days), "several people")[0].people) == 4
+
+
+def test_one_persons_file_may_number_other_things(typing, saved):
+    row = pl.int_range(pl.len())
+    keys = typing(["ada"]).select(
+        pl.exclude("user"),
+        stroke_id=row // 4,
+        phrase_id="sample",
+        run_id="session",
+        field=pl.col("key").is_in(list("mari")),
+        condition=pl.format("c{}", "session"),
+    )
+    assert load(saved({"ada.csv": keys})).people.to_list() == ["ada"]

@@ -168,3 +168,27 @@ def test_labels_as_programs_and_people_spell_them(typing):
     assert "much alike: Ada, ada." in load(typing(["ada", "Ada", "bo"])).notes[-1]
     with pytest.raises(InputError, match="spreadsheet's error"):
         load(typing(["ada", "#REF!"]))
+
+
+@pytest.mark.parametrize("names", [("oslo.csv", "lund.csv"), ("site1/k.csv", "site2/k.csv")])
+@pytest.mark.parametrize("users", [("1", "2", "3"), ("P00", "P01", "P02")])
+def test_sources_that_each_number_their_people_from_the_start(typing, saved, advised, names, users):
+    later = typing(users, 1, 1_800_000_000_000).with_columns(pl.col("session") + 2)
+    data = saved(dict(zip(names, (typing(users), later), strict=True)))
+    apart, together = advised(data, "numbers its people from")
+    assert (len(apart.people), len(together.people), together.samples.height) == (6, 3, 72)
+
+
+@pytest.mark.parametrize(
+    ("names", "users"),
+    [
+        (("keys_train.csv", "keys_test.csv"), ("1", "2")),
+        (("export-2024-05.csv", "export-2024-06.csv"), ("1", "2")),
+        (("oslo.csv", "lund.csv"), ("ada", "bo")),
+        (("oslo.csv", "lund.csv"), ("5017", "6230")),
+    ],
+)
+def test_occasions_and_names_that_chance_would_not_share_are_joined(typing, saved, names, users):
+    keys = typing(users)
+    data = saved({name: keys.filter(session=n) for n, name in enumerate(names)})
+    assert load(data).fingerprint == load(keys).fingerprint
