@@ -18,12 +18,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    from samehand.reports.ranking import leaderboard_tables
+    from samehand.evaluation.results import to_frame
+    from samehand.evaluation.store import Store
+    from samehand.reports.ranking import leaderboard_tables, ranked
 
-    frame = quietly(
-        samehand.leaderboard, arguments.suite, task=arguments.task, results=arguments.results
-    )
-    tables = quietly(leaderboard_tables, frame)
+    rows = quietly(ranked, arguments.suite, arguments.task, Store(arguments.results))
+    flat = arguments.format in ("json", "csv")
+    frame, tables = (to_frame(rows), []) if flat else (None, quietly(leaderboard_tables, rows))
     wording = options.keywords(arguments, *options.WORDING)
     if arguments.output:
         text = samehand.render(frame, arguments.format, tables, **wording)

@@ -90,7 +90,7 @@ def quietly(verb: Callable[..., T], *arguments: Any, **keywords: Any) -> T:
 
 
 def show(
-    frame: pl.DataFrame, format: str, tables: Sequence[Table] | None = None, **wording: Any
+    frame: pl.DataFrame | None, format: str, tables: Sequence[Table] | None = None, **wording: Any
 ) -> None:
     from samehand.reports.formats import render
 

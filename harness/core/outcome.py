@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 UNDECIDED = -1
 _SCATTER = 2654435761  # Knuth's multiplicative hash, whose lowest bits are then dropped
-_PER_TRIAL = ("score", "claim", "owner", "probe", "grade", "level")
+PER_TRIAL = ("score", "claim", "owner", "probe", "grade", "level")
 _PER_RANK = ("ranked_owner", "ranked_probe", "better", "tied", "rivals", "mistaken_for")
 _PER_FORGERY = ("forged_by", "forged_claim", "forged_enrolment", "forged_accepted")
 
@@ -134,7 +134,7 @@ class Outcome:
         forged: Bools | Ints | None = None,
     ) -> "Outcome":
         """Only these kept trials, and these ranked and forged probes or else none."""
-        kept = {name: getattr(self, name)[trials] for name in _PER_TRIAL}
+        kept = {name: getattr(self, name)[trials] for name in PER_TRIAL}
         kept |= {n: getattr(self, n)[slice(0) if forged is None else forged] for n in _PER_FORGERY}
         probes = np.empty(0, int) if ranked is None else ranked
         kept |= {
@@ -157,7 +157,7 @@ class Outcome:
             return self
         chosen = (self.probe.astype(np.int64) * _SCATTER // 1024 + self.claim) % thinning == 0
         keep = chosen | (2 * self.grade >= levels - 1)
-        kept = {name: getattr(self, name)[keep] for name in _PER_TRIAL}
+        kept = {name: getattr(self, name)[keep] for name in PER_TRIAL}
         tags = {name: tag[keep] for name, tag in self.tags.items()}
         return replace(self, **kept, tags=tags, thinning=thinning)
 

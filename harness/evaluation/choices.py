@@ -1,7 +1,7 @@
 """Says what `tuned` chose, and where a plain grid leaves the choice to the test trials."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from functools import lru_cache
 
 from samehand.core.arrays import groups
 from samehand.errors import InputError
@@ -26,18 +26,21 @@ def with_grid_notes(results: Sequence[Result]) -> list[Result]:
     """A grid is several rows of one plugin on the same trials. Outside models are no parameters."""
     rows = [row for row in results if row.status == "ok"]
     noted: dict[Result, Result] = {}
-    for same in groups(rows, lambda r: (r.same_trials, r.protocol, r.background, _plugin(r))):
-        if len(same) > 1 and (name := _plugin(same[0])) != "outside":
+    for same in groups(
+        rows, lambda r: (r.same_trials, r.protocol, r.background, _plugin(r.system))
+    ):
+        if len(same) > 1 and (name := _plugin(same[0].system)) != "outside":
             note = (
                 f"The best of the {len(same)} settings of {name} is picked on the test trials, so "
                 "its figures are optimistically biased. tuned:of=(...) picks on dev trials."
             )
-            noted |= {row: replace(row, notes=(*row.notes, note)) for row in same}
+            noted |= {row: row.but(notes=(*row.notes, note)) for row in same}
     return [noted.get(row, row) for row in results]
 
 
-def _plugin(row: Result) -> str:
+@lru_cache(maxsize=4096)
+def _plugin(system: str) -> str:
     try:
-        return specs.parse(row.system).name
+        return specs.parse(system).name
     except InputError:  # a label need not be a spec
-        return row.system
+        return system

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -102,14 +102,21 @@ class Result:
         figures = dict(self.replicates), dict(self.trials_behind), self.seed_noise, self.refits
         return Summary(dict(self.values), self.resampled or "", [], *figures, dict(self.by_seed))
 
+    def but(self, **changes: Any) -> "Result":
+        """As `dataclasses.replace`, which is ten times slower with so many fields."""
+        if not changes.keys() <= vars(self).keys():
+            raise TypeError(f"a Result has no {min(changes.keys() - vars(self).keys())}")
+        changed = object.__new__(Result)
+        object.__setattr__(changed, "__dict__", vars(self) | changes)
+        return changed
+
     def having(self, summary: Summary, outcome: Outcome | None = None) -> "Result":
         """With these figures, and the size of the outcome behind them."""
         sizes: dict[str, Any] = {}
         if outcome:
             people = np.union1d(np.flatnonzero(np.bincount(outcome.claim)), outcome.ranked_owner)
             sizes = {"people": len(people), "trials": outcome.trials}
-        return replace(
-            self,
+        return self.but(
             values=summary.values,
             trials_behind=summary.trials,
             resampled=summary.resampled or None,
@@ -120,7 +127,7 @@ class Result:
         )
 
     def row(self) -> dict[str, Any]:
-        columns = {name: getattr(self, name) for name in _LEADING | _TRAILING}
+        columns = {name: getattr(self, name) for name in COLUMNS}
         joined = {name: mark.join(columns[name]) for name, mark in _SEPARATORS.items()}
         figures = json.dumps(list(map(vars, self.published))) if self.published else None
         packed = {"published": figures, "trials_behind": json.dumps(self.trials_behind)}
@@ -129,14 +136,13 @@ class Result:
     @classmethod
     def of(cls, row: Mapping[str, Any]) -> "Result":
         """From a flat row, which may lack columns."""
-        known = _LEADING | _TRAILING
-        columns = {name: row[name] for name in known if row.get(name) is not None}
+        columns = {name: cell for name, cell in row.items() if name in COLUMNS and cell is not None}
         for name, mark in _SEPARATORS.items():
             columns[name] = tuple(filter(None, columns.get(name, "").split(mark)))
         columns["trials_behind"] = json.loads(columns.get("trials_behind", "{}"))
-        figures = json.loads(columns.get("published", "[]"))
+        figures = json.loads(columns["published"]) if "published" in columns else ()
         columns["published"] = tuple(Published(**figure) for figure in figures)
-        return cls(**columns, values={name: row[name] for name in row if name not in known})
+        return cls(**columns, values={name: row[name] for name in row if name not in COLUMNS})
 
 
 _SEPARATORS = {

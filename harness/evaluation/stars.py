@@ -1,7 +1,6 @@
 """Marks the systems that are significantly worse than the best, or than the task's reference."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from samehand.core.arrays import groups
 from samehand.evaluation.choices import with_grid_notes
@@ -16,7 +15,7 @@ def starred(results: Sequence[Result]) -> list[Result]:
         notes = (*result.notes, *_withheld(result, test, rival))
         star = test.p is not None and test.p < result.significance
         better = test.better if result.reference else None
-        found = replace(result, p_beaten=test.p, beaten=star, better=better, notes=notes)
+        found = result.but(p_beaten=test.p, beaten=star, better=better, notes=notes)
         tested[result] = _set_against(found, rival, test) if rival is not result else found
     return with_grid_notes([tested.get(result, result) for result in results])
 
@@ -27,8 +26,8 @@ def _set_against(result: Result, rival: Result, test: Test) -> Result:
         return result
     low, high = test.bounds or (None, None)
     gap = ours - theirs
-    return replace(
-        result, against=rival.system, difference=gap, difference_low=low, difference_high=high
+    return result.but(
+        against=rival.system, difference=gap, difference_low=low, difference_high=high
     )
 
 

@@ -2,12 +2,11 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from zipfile import ZipFile
 
 import numpy as np
@@ -15,35 +14,16 @@ from numpy.typing import NDArray
 
 from samehand.core.outcome import Outcome
 from samehand.errors import InputError
-from samehand.evaluation.results import Result
+from samehand.evaluation.records import Record, array, members
+from samehand.evaluation.results import Result, shown_metrics
 from samehand.evaluation.sources import Folder
 from samehand.files import replacing, write_whole
 from samehand.metrics.summary import Summary
 from samehand.plugins.provenance import Stamps
 
-FORMAT = 2  # 1 lacks only what was added since, and reads as it is
+T = TypeVar("T")
+FORMAT = 3  # earlier ones lack only what was added since, and read as they are
 log = logging.getLogger("samehand")
-
-
-@dataclass(frozen=True)
-class Record:
-    """A file's description; its arrays are read on demand."""
-
-    path: Path
-    meta: dict[str, Any]
-
-    def arrays(self, group: str) -> dict[str, NDArray[Any]]:
-        with np.load(self.path) as stored:
-            names = [name for name in stored.files if name.startswith(f"{group}/")]
-            return {name.removeprefix(f"{group}/"): stored[name] for name in names}
-
-    def people(self) -> list[str]:
-        return [str(name) for name in json.loads(self.arrays("people")["names"].tobytes())]
-
-    def outcome(self) -> Outcome:
-        stored: dict[str, Any] = self.arrays("outcome")
-        plain = {name: value if value.ndim else value.item() for name, value in stored.items()}
-        return Outcome(**plain, tags=self.arrays("tags"))
 
 
 class Store:
@@ -58,45 +38,53 @@ class Store:
 
     def read(self, kind: str, name: str, key: str | None = None) -> Record | None:
         """None if there is no such file, it is damaged, or other code or settings made it."""
-        path = self._path(kind, name)
-        try:
-            with ZipFile(path) as archive:
-                if archive.testzip():
-                    raise ValueError("a checksum is wrong")
-                meta = json.loads(archive.read("meta.json"))
-                if meta["name"] != name or set(meta["members"]) - set(archive.namelist()):
-                    raise ValueError("it holds something else")
-        except (FileNotFoundError, NotADirectoryError):
-            return None
-        except Exception as error:  # damage takes many forms, and none may pass
-            log.warning(f"The stored result {path} is damaged ({error}); a run recomputes it.")
-            return None
-        if meta["format"] > FORMAT:
-            raise InputError(f"{path} was stored by a later samehand. Upgrade to read it.")
-        return Record(path, meta) if key is None or meta["key"] == key else None
+
+        def checked(record: Record, archive: ZipFile) -> Record | None:
+            if archive.testzip():
+                raise ValueError("a checksum is wrong")
+            if set(record.meta["members"]) - set(archive.namelist()):
+                raise ValueError("a part is missing")
+            return record if key is None or record.meta["key"] == key else None
+
+        return _opened(self._path(kind, name), checked)
 
     def records(self, kind: str) -> Iterator[Record]:
-        for path in sorted((self.folder / kind).glob("*.npz")):
-            if record := self.read(kind, path.stem):
-                yield record
+        return filter(None, (self.read(kind, path.stem) for path in self._paths(kind)))
 
     def result(self, record: Record) -> Result:
         """That of a record of `rows`, with all that paired tests need."""
-        meta, arrays = record.meta, record.arrays("replicates")
+        with ZipFile(record.path) as archive:
+            return self._restored(record, archive, lambda row: [*row.values])
 
-        def restored(row: Mapping[str, Any], prefix: str) -> Result:
-            own = {name: arrays[prefix + name] for name in row["row"] if prefix + name in arrays}
-            noise, by_seed = float(meta.get("seed_noise", 0)), row.get("by_seed", {})
-            return replace(Result.of(row["row"]), replicates=own, seed_noise=noise, by_seed=by_seed)
+    def listing(self) -> dict[Result, Record]:
+        """Every row, with the replicates of its first metric only. No more is read or checked."""
 
-        groups = (restored(row, f"{n} ") for n, row in enumerate(meta.get("groups", ())))
-        result = replace(restored(meta, ""), groups=tuple(groups))
+        def listed(record: Record, archive: ZipFile) -> tuple[Result, Record]:
+            return self._restored(record, archive, lambda row: shown_metrics([row])[:1]), record
+
+        return dict(filter(None, (_opened(path, listed) for path in self._paths("rows"))))
+
+    def _restored(
+        self, record: Record, archive: ZipFile, metrics: Callable[[Result], list[str]]
+    ) -> Result:
+        meta = record.meta
+
+        def restored(part: Mapping[str, Any], prefix: str) -> Result:
+            row = Result.of(part["row"])
+            files = {name: f"replicates/{prefix}{name}.npy" for name in metrics(row)}
+            own = {n: array(archive.read(f)) for n, f in files.items() if f in meta["members"]}
+            noise, by_seed = float(meta.get("seed_noise", 0)), part.get("by_seed", {})
+            return row.but(replicates=own, seed_noise=noise, by_seed=by_seed)
+
+        result = restored(meta, "")
+        if groups := meta.get("groups"):
+            result = result.but(groups=tuple(restored(g, f"{n} ") for n, g in enumerate(groups)))
         if not result.seed_noise:
             return result
-        names = (f"{record.path.stem}-{number}" for number in count(1))
-        found = takewhile(bool, (self.read("refits", name, record.meta["key"]) for name in names))
+        names = (f"{meta['name']}-{number}" for number in count(1))
+        found = takewhile(bool, (self.read("refits", name, meta["key"]) for name in names))
         refits = [Summary(r.meta["values"], "", [], r.arrays("replicates")) for r in found if r]
-        return replace(result, refits=tuple(refits))
+        return result.but(refits=tuple(refits))
 
     def keep(
         self,
@@ -135,20 +123,17 @@ class Store:
         people: Sequence[str] = (),
     ) -> None:
         """A full disk costs the copy on disk, not the result."""
-        groups: dict[str, Mapping[str, Any]] = {"replicates": replicates or {}}
-        groups["people"] = {"names": np.frombuffer(json.dumps(people).encode(), np.uint8)}
-        if outcome:
-            parts = {field.name: getattr(outcome, field.name) for field in fields(outcome)}
-            del parts["samples"], parts["listed"]  # metadata may spell out what people typed
-            groups |= {"tags": parts.pop("tags"), "outcome": parts}
-        arrays = {f"{g}/{n}.npy": a for g, group in groups.items() for n, a in group.items()}
+        arrays = members(outcome, replicates or {}, people, finished=kind == "rows")
         described = {**meta, "format": FORMAT, "name": name, "key": key, "members": list(arrays)}
         try:
             with replacing(self._path(kind, name)) as draft, ZipFile(draft, "w") as archive:
                 archive.writestr("meta.json", json.dumps(described))
-                for member, array in arrays.items():
+                for member, content in arrays.items():
                     with archive.open(member, "w", force_zip64=True) as file:
-                        np.save(file, array, allow_pickle=False)
+                        if isinstance(content, bytes):
+                            file.write(content)
+                        else:
+                            np.save(file, content, allow_pickle=False)
             if not (ignore := self.folder / ".gitignore").exists():
                 write_whole(ignore, b"*\n")
         except OSError as error:
@@ -162,3 +147,25 @@ class Store:
 
     def _path(self, kind: str, name: str) -> Path:
         return self.folder / kind / f"{name}.npz"
+
+    def _paths(self, kind: str) -> list[Path]:
+        return sorted((self.folder / kind).glob("*.npz"), key=str)
+
+
+def _opened(path: Path, use: Callable[[Record, ZipFile], T]) -> T | None:
+    """What `use` makes of the file; None if it is absent or damaged."""
+    try:
+        with ZipFile(path) as archive:
+            meta = json.loads(archive.read("meta.json"))
+            if meta["name"] != path.stem:
+                raise ValueError("it holds something else")
+            if meta["format"] > FORMAT:
+                raise InputError(f"{path} was stored by a later samehand. Upgrade to read it.")
+            return use(Record(path, meta), archive)
+    except InputError:
+        raise
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except Exception as error:  # damage takes many forms, and none may pass
+        log.warning(f"The stored result {path} is damaged ({error}); a run recomputes it.")
+        return None

@@ -6,10 +6,12 @@ A gap must also outlast refitting with other seeds, where a fit draws random num
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from samehand.core.arrays import Floats
 from samehand.metrics.summary import Summary, metric
 
 # Two fits of a model that sometimes fails agree too often to show how much it varies.
@@ -36,14 +38,14 @@ class _Gap:
     estimates: tuple[float, ...]  # the test takes the least, and the interval holds them all
     sources: tuple[tuple[float, int], ...]  # variance and degrees of freedom; people come first
 
-    @property
+    @cached_property
     def _spread(self) -> tuple[float, float]:
         variance = sum(part for part, _ in self.sources)
         if variance < NO_GAP**2:
             return 0, 1
         return math.sqrt(variance), variance**2 / sum(v**2 / free for v, free in self.sources)
 
-    @property
+    @cached_property
     def p(self) -> float:
         from scipy import special  # slow to import
 
@@ -82,11 +84,11 @@ def beaten(
     tests = []
     for index, summary in enumerate(summaries):
         test = _tested((summary, summaries[rival]), name, level / pairs)
-        p = None if test.p is None else min(test.p * pairs, 1.0)
+        p, better = None if test.p is None else min(test.p * pairs, 1.0), False
         if losses.get(index, math.inf) <= losses[rival]:
-            test = replace(test, better=p is not None and p < level)
+            better = p is not None and p < level
             p = 1.0 if name in summary.replicates else None
-        tests.append(replace(test, p=p, rival=rival, metric=name))
+        tests.append(Test(p, test.fits_needed, rival, name, test.doubt, better, test.bounds))
     return tests
 
 
@@ -101,10 +103,11 @@ def _tested(both: Pair, name: str, level: float) -> Test:
         if len(gaps) < FEWEST_FITS and whole.p < level and any(s.seed_noise for s in both):
             return Test(None, fits_needed=FEWEST_FITS)
         return _settled(gap, whole, level)
-    if gap.p >= level:
+    if gap.p >= level or not any(summary.seed_noise for summary in both):
         return _settled(gap, gap, level)
     if all(math.isfinite(summary.seed_noise) for summary in both):
-        noise = sum(s.seed_noise**2 * float(np.nanvar(s.replicates[name][2:])) for s in both)
+        noisy = [s for s in both if s.seed_noise]
+        noise = sum(s.seed_noise**2 * float(np.nanvar(s.replicates[name][2:])) for s in noisy)
         [(variance, freedom)] = gap.sources
         if (bounded := replace(gap, sources=((variance + noise, freedom),))).p < level:
             return _settled(gap, bounded, level)
@@ -113,6 +116,8 @@ def _tested(both: Pair, name: str, level: float) -> Test:
 
 def _settled(people: _Gap, whole: _Gap, level: float) -> Test:
     """Both must find the gap: the test over people, and the one that adds seeds."""
+    if whole is people:
+        return Test(people.p, bounds=people.bounds(level))
     lows, highs = zip(people.bounds(level), whole.bounds(level), strict=True)
     lost = people.p < level <= whole.p
     bounds = min(lows), max(highs)
@@ -161,6 +166,10 @@ def _people(
     if not all(name in fit.replicates for fit in (*first, *second)):
         return None
     units = int(min(fit.replicates[name][0] for fit in (*first, *second)))
-    ours, theirs = (np.mean([f.replicates[name][1:] for f in s], axis=0) for s in (first, second))
+    ours, theirs = (_mean([fit.replicates[name][1:] for fit in s]) for s in (first, second))
     error = standard_error(ours - theirs, units)
     return None if error is None else (error**2, units - 1)
+
+
+def _mean(fits: list[Floats]) -> Floats:
+    return fits[0] if len(fits) == 1 else np.mean(fits, axis=0)

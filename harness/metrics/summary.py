@@ -23,6 +23,7 @@ _SHORT_FORMS = {
     r"fnir_at_fpir_([\d.e-]+)": r"fnir_at_fpir:fpir=\1",
     r"eer_(bob|fvc|convex_hull)": r"eer:convention=\1",
 }
+_built_in: dict[str, Metric] = {}  # by name, since tables ask for them at every number
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +47,13 @@ def metric(name: str) -> Metric:
     """A plugin's spec, or a short form such as `pool_20`, `rank5` or `frr_at_far_0.01`."""
     if name.startswith("iapar_"):  # an attack's name may hold parameters of its own
         return Iapar(name.removeprefix("iapar_"))
-    for pattern, spec in _SHORT_FORMS.items():
-        if match := re.fullmatch(pattern, name):
-            return registry.create(Metric, match.expand(spec))
-    return registry.create(Metric, name)
+    if name in _built_in:
+        return _built_in[name]
+    matches = ((re.fullmatch(pattern, name), spec) for pattern, spec in _SHORT_FORMS.items())
+    found = registry.create(Metric, next((m.expand(spec) for m, spec in matches if m), name))
+    if type(found).__module__.startswith("samehand.metrics."):  # a user's file may be edited
+        _built_in[name] = found
+    return found
 
 
 def summarise(

@@ -7,8 +7,9 @@ import polars as pl
 
 from samehand.core.arrays import Ints
 from samehand.core.outcome import Outcome
+from samehand.evaluation.records import Record
 from samehand.evaluation.results import Result, from_frame
-from samehand.evaluation.store import Record, Store
+from samehand.evaluation.store import Store
 from samehand.reports.captions import captioned
 from samehand.reports.results import tables_of, task_groups
 from samehand.reports.tables import Cell, Table, alike, number, title

@@ -1,9 +1,9 @@
 """Leaderboards over stored results."""
 
 import logging
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Container, Sequence
-from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
 from statistics import fmean
@@ -14,7 +14,8 @@ from samehand.core.arrays import groups
 from samehand.errors import InputError, unknown
 from samehand.evaluation.loading import as_background, current_fingerprints
 from samehand.evaluation.options import as_list
-from samehand.evaluation.results import Result, from_frame, shown_metrics, to_frame
+from samehand.evaluation.records import Record
+from samehand.evaluation.results import Result, shown_metrics, to_frame
 from samehand.evaluation.sources import Folder
 from samehand.evaluation.stars import starred
 from samehand.evaluation.store import Store
@@ -50,8 +51,9 @@ def ranked(suite: Suite, task: Names, store: Store) -> list[Result]:
 
 def standings(suite: Suite, task: Names, store: Store) -> tuple[list[Result], dict[Result, str]]:
     """The ranked rows, and a note for each row of the tasks that have none."""
-    rows, unranked = _current(store)
-    if not rows and any(record.meta["row"]["status"] == "ok" for record in store.records("rows")):
+    stored = store.listing()
+    rows, unranked = _current(stored, store)
+    if not rows and any(row.status == "ok" for row in stored):
         raise InputError(f"The results in {store.folder} are out of date. Run them again.")
     if not rows:
         raise InputError(f"No results are stored in {store.folder}. Start with: samehand run")
@@ -62,17 +64,16 @@ def standings(suite: Suite, task: Names, store: Store) -> tuple[list[Result], di
     column = "task" if name in tasks - {row.suite for row in rows} else "suite"
     rows = chosen(chosen(rows, column, name), "task", task)
     lacking = _among(_among(list(unranked), column, name), "task", task)
-    rows = [row for same in alike(rows, "same_trials") for row in _agreed(same)]
+    rows = [row for same in alike(rows, "same_trials") for row in _agreed(same, store)]
     rows.sort(key=lambda row: (row.synthetic, row.suite, row.order, row.task, _setting(row)))
     rows = [row for same in alike(starred(rows), "same_trials") for row in _with_ranks(same)]
     return rows, {row: unranked[row] for row in lacking}
 
 
-def _current(store: Store) -> tuple[list[Result], dict[Result, str]]:
+def _current(stored: dict[Result, Record], store: Store) -> tuple[list[Result], dict[Result, str]]:
     """The rows whose data and declared files are current, with notes on the rest; and the rows of
     tasks that have none such, each with its note."""
-    records = sorted(store.records("rows"), key=lambda record: record.path.stat().st_mtime_ns)
-    stored = {store.result(record): record for record in records}
+    stored = dict(sorted(stored.items(), key=lambda pair: pair[1].path.stat().st_mtime_ns))
     # Format 1 kept no note of which version is current, so there the newest row tells.
     newest = sorted(stored, key=lambda row: row.finished or "")
     current = {(row.seed, row.data): {row.fingerprint} for row in newest}
@@ -94,7 +95,7 @@ def _current(store: Store) -> tuple[list[Result], dict[Result, str]]:
             reasons[row] = "it failed"
         elif row.status == "refused":
             reasons[row] = f"it was refused ({(row.error or '').removesuffix('.')})"
-        elif changed := rewritten(declared):
+        elif changed := declared and rewritten(declared):
             reasons[row] = f"{Path(changed[0]).name} has changed"
     kept = [row for row in fresh if row.status == "ok" and row not in reasons]
     absent, tasks = _not_ranked(reasons, kept), {(row.suite, row.task) for row in kept}
@@ -111,9 +112,9 @@ def _current(store: Store) -> tuple[list[Result], dict[Result, str]]:
     rows = []
     for row in kept:
         notes = [*row.notes, *of_task[row.suite, row.task]]
-        if not unchanged(stored[row].meta["reads"]):
+        if (reads := stored[row].meta["reads"]) and not unchanged(reads):
             notes.append(f"{row.system} has changed since this was stored; run it again.")
-        rows.append(replace(row, notes=tuple(notes)))
+        rows.append(row.but(notes=tuple(notes)))
     return sorted(rows, key=lambda row: row.result or ""), unranked
 
 
@@ -147,9 +148,9 @@ def _called(row: Result, column: str) -> set[str]:
     return {row.task, task_name(row)} if column == "task" else {getattr(row, column)}
 
 
-def leaderboard_tables(frame: pl.DataFrame) -> list[Table]:
+def leaderboard_tables(ranked_rows: list[Result]) -> list[Table]:
     tables = []
-    for kind in alike(from_frame(frame), "synthetic"):
+    for kind in alike(ranked_rows, "synthetic"):
         tasks = task_groups(kind)
         tables += [table for rows in tasks for table in captioned([ranked_table(rows)], rows)]
         tables += overall(tasks)
@@ -210,7 +211,7 @@ def _each_once(tasks: list[list[Result]]) -> list[list[Result]]:
         every = sorted((row for rows in copies for row in rows), key=lambda row: row.finished or "")
         newest = {(r.system, r.protocol, r.repeats, r.background_fingerprint): r for r in every}
         home = {c: getattr(copies[0][0], c) for c in ("suite", "task", "data", "split", "metrics")}
-        merged += _with_ranks([replace(row, **home) for row in newest.values()])
+        merged += _with_ranks([row.but(**home) for row in newest.values()])
     return task_groups(merged)
 
 
@@ -219,27 +220,39 @@ def _shares(rows: list[Result]) -> dict[str, float]:
     shares: dict[str, float] = defaultdict(float)
     contests = [c for c in alike(rows, "same_trials") if len({row.system for row in c}) > 1]
     for contest in contests:
+        ranks = sorted(row.rank or 0 for row in contest)
         for same in alike(contest, "system"):
-            rivals = [row.rank or 0 for row in contest if row.system != same[0].system]
-            wins = [(r > (own.rank or 0)) + (r == own.rank) / 2 for r in rivals for own in same]
-            shares[same[0].system] += fmean(wins) / len(contests)
+            own = sorted(row.rank or 0 for row in same)
+            wins = sum(_behind(ranks, rank) - _behind(own, rank) for rank in own)
+            shares[same[0].system] += wins / (len(own) * (len(ranks) - len(own))) / len(contests)
     return shares
 
 
-def _setting(row: Result) -> list[object]:
+def _behind(ranks: list[int], rank: int) -> float:
+    """How many of these ordered ranks come after it, with half of its equals."""
+    return len(ranks) - (bisect_left(ranks, rank) + bisect_right(ranks, rank)) / 2
+
+
+def _setting(row: Result) -> tuple[object, ...]:
     return natural(f"{row.data} {row.split} {row.seed} {row.far_target}")
 
 
-def _agreed(rows: list[Result]) -> list[Result]:
+def _agreed(rows: list[Result], store: Store) -> list[Result]:
     """Rows stored at different times follow the newest whose ranking metric they all have."""
 
-    def fitness(row: Result) -> tuple[bool, str]:
-        shared = all(name in other.values for name in row.metrics[:1] for other in rows)
-        return shared, row.finished or ""
-
-    newest = max(rows, key=fitness)
+    rankings = {row.metrics[:1] for row in rows}
+    shared = {first: all(name in r.values for name in first for r in rows) for first in rankings}
+    newest = max(rows, key=lambda row: (shared[row.metrics[:1]], row.finished or ""))
     settings = {column: getattr(newest, column) for column in _OF_THE_TASK}
-    return [replace(row, **settings) for row in rows]
+    rows = [row.but(**settings) for row in rows]
+    return [_testable(row, name, store) for name in shown_metrics(rows)[:1] for row in rows] or rows
+
+
+def _testable(row: Result, name: str, store: Store) -> Result:
+    """With the replicates of this metric, which the listing lacks if it was not the row's first."""
+    lacking = name not in row.replicates and row.values.get(f"{name}_low") is not None
+    record = store.read("rows", str(row.result)) if lacking else None
+    return row.but(replicates=record.arrays("replicates")) if record else row
 
 
 def _with_ranks(rows: list[Result]) -> list[Result]:
@@ -247,6 +260,7 @@ def _with_ranks(rows: list[Result]) -> list[Result]:
     sign = 1 if not ranking or metric(ranking[0]).lower_is_better else -1
     values = [row.values.get(ranking[0]) if ranking else None for row in rows]
     losses = [float("inf") if value is None else sign * value for value in values]
-    ranks = [1 + sum(other < own for other in losses) for own in losses]
-    placed = [replace(row, rank=rank) for row, rank in zip(rows, ranks, strict=True)]
+    ordered = sorted(losses)
+    ranks = [1 + bisect_left(ordered, own) for own in losses]
+    placed = [row.but(rank=rank) for row, rank in zip(rows, ranks, strict=True)]
     return sorted(placed, key=lambda row: (row.rank, natural(row.system)))

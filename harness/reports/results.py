@@ -48,7 +48,7 @@ def task_table(rows: Sequence[Result], timed: bool = False) -> Table:
         shared, systems = "", {"system": names}
     subtitle = " ".join(filter(None, [rows[0].description, shared and f"System {shared}."]))
     remarks = _remarks(rows)
-    best = [_is_best(row, rows, metrics) for row in rows]
+    best = _best(rows, metrics)
 
     # A reference, seeds and groups each bring columns, for which a sweep has no room.
     further = timed or figures or rows[0].reference or rows[0].repeats > 1 or rows[0].by
@@ -134,9 +134,9 @@ def _sweep(
     whole = len(rows) == len(filled) == len(systems) * len(lines)
     if not (whole and 1 < len(systems) <= MOST_ABREAST and len(lines) > 1):
         return []
-    cells = {}
+    cells, name = {}, shown_metrics(rows)[0]
     for row, key, strong in zip(rows, keys, best, strict=True):
-        cell = metric_cell(row, shown_metrics(rows)[0])
+        cell = metric_cell(row, name)
         cells[key, row.system] = Cell(cell.text + _flag(row).strip(), cell.interval, strong)
     return [[*map(Cell, key), *(cells[key, system] for system in systems)] for key in lines]
 
@@ -149,13 +149,15 @@ def _flag(row: Result) -> str:
     )
 
 
-def _is_best(row: Result, rows: Sequence[Result], metrics: list[str]) -> bool:
-    if row.p_beaten != 1:
-        return False
-    same = [r for r in rows if r.same_trials == row.same_trials]
-    values = [value for r in same if (value := r.values.get(metrics[0])) is not None]
-    best = min(values) if metric(metrics[0]).lower_is_better else max(values)
-    return row.values[metrics[0]] == best
+def _best(rows: Sequence[Result], metrics: list[str]) -> list[bool]:
+    """Whether each was tested, and has the best value on its trials."""
+    found: set[Result] = set()
+    for same in alike(rows, "same_trials"):
+        if tested := [row for row in same if row.p_beaten == 1]:
+            values = [value for row in same if (value := row.values.get(metrics[0])) is not None]
+            best = min(values) if metric(metrics[0]).lower_is_better else max(values)
+            found |= {row for row in tested if row.values[metrics[0]] == best}
+    return [row in found for row in rows]
 
 
 def _notes(rows: Sequence[Result], metrics: list[str], varied: bool) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from samehand.errors import InputError
@@ -11,6 +12,7 @@ from samehand.plugins import specs
 DEFAULT = "(default)"
 
 
+@lru_cache(maxsize=4096)
 def spec_of(text: str) -> specs.Spec:
     """A label need not be a valid spec."""
     try:
@@ -62,6 +64,8 @@ def labels(systems: Sequence[str], columns: Mapping[str, Sequence[str]]) -> list
     ]
 
 
-def natural(text: str) -> list[Any]:
+@lru_cache(maxsize=4096)
+def natural(text: str) -> tuple[Any, ...]:
     """A sort key that puts 5 before 10."""
-    return [float(p) if i % 2 else p for i, p in enumerate(re.split(r"(\d+(?:\.\d+)?)", text))]
+    parts = re.split(r"(\d+(?:\.\d+)?)", text)
+    return tuple(float(part) if place % 2 else part for place, part in enumerate(parts))

@@ -22,6 +22,7 @@ _HEADINGS = {
     "d_prime": "d'",
     "time_to_alarm": "seconds to alarm",
 }
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PLAIN_NUMBERS = ("auc", "gini", "min_dcf")
 
 
@@ -96,18 +97,22 @@ def number(name: str, value: float | None) -> str:
 def metric_cell(row: Result, name: str, strong: bool = False) -> Cell:
     if name.startswith(ADDED):
         return cast(Cell, row.values[name])
-    values = (row.values.get(name + end) for end in ("", "_low", "_high"))
-    return replace(value_cell(name, *values), strong=strong)
+    get = row.values.get
+    return value_cell(name, get(name), get(f"{name}_low"), get(f"{name}_high"), strong)
 
 
 def value_cell(
-    name: str, value: float | None, low: float | None = None, high: float | None = None
+    name: str,
+    value: float | None,
+    low: float | None = None,
+    high: float | None = None,
+    strong: bool = False,
 ) -> Cell:
     if low is None or high is None:
-        return Cell(number(name, value))
-    bounds = [number(name, bound) for bound in (low, high)]
+        return Cell(number(name, value), strong=strong)
+    bounds = [number(name, low), number(name, high)]
     shortened = [bound.removeprefix("0") for bound in bounds] if name == "auc" else bounds
-    return Cell(number(name, value), (" to " if low < 0 else "–").join(shortened))
+    return Cell(number(name, value), (" to " if low < 0 else "–").join(shortened), strong)
 
 
 def alike(rows: Iterable[T], *attributes: str) -> list[list[T]]:
@@ -156,7 +161,7 @@ def aligned(table: Table) -> Table:
     """Pads each column of numbers, so that decimal points and intervals stand in line."""
     columns = [list(column) for column in zip(*table.rows, strict=True)]
     for column in (column for c, column in enumerate(columns) if c not in table.texts):
-        wholes = [len(re.split(r"[. ]", cell.text)[0]) for cell in column]
+        wholes = [len(cell.text.partition(".")[0].partition(" ")[0]) for cell in column]
         texts = [
             DIGIT_SPACE * (max(wholes) - n) + c.text for n, c in zip(wholes, column, strict=True)
         ]
@@ -170,7 +175,7 @@ def aligned(table: Table) -> Table:
 
 def printable(text: str) -> str:
     """Control characters would move the cursor or break a table's line."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", " ", text)
+    return _CONTROLS.sub(" ", text)
 
 
 def styled(cell: Cell, escape: Callable[[str], str], strong: str, interval: str) -> str:

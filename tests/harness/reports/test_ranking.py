@@ -1,8 +1,13 @@
 import json
 
 import samehand
-from samehand.reports.ranking import leaderboard_tables
+from samehand.evaluation.results import from_frame
+from samehand.reports import ranking
 from samehand.reports.results import result_tables
+
+
+def leaderboard_tables(frame):
+    return ranking.leaderboard_tables(from_frame(frame))
 
 
 def texts(table):
