@@ -1,20 +1,16 @@
 """Fits an algorithm, and notes its time and whether another seed could change it."""
 
 import math
-import random
 import time
 from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from samehand.core.arrays import Rng
 from samehand.plugins import seeds, uses
+from samehand.plugins.generators import Watch
 from samehand.plugins.interfaces import Algorithm, Model
-from samehand.plugins.provenance import modules_of
-from samehand.plugins.source import is_outside
 
 if TYPE_CHECKING:
     from samehand.plugins.samples import Enrolment
@@ -34,7 +30,7 @@ class Fit:
         rng, start = seeds.generator(enrolment.seed, algorithm), time.perf_counter()
         parts: list[float] = []
         inner: list[tuple[Fit, float]] = []
-        own, shared = _state(rng), _global_state()
+        own, others = _state(rng), Watch(algorithm)
         outer = _PARTS.set(parts), _INNER.set(inner)
         try:
             model = algorithm.fit(enrolment, rng)
@@ -44,8 +40,7 @@ class Fit:
         if not hasattr(model, "score"):
             raise TypeError(f"fit() must return an object with a score() method, not {model!r}")
         uses.note(algorithm.also_uses)
-        careless = _global_state() != shared and any(map(is_outside, modules_of(algorithm)))
-        drew = _state(rng) != own or careless
+        drew = _state(rng) != own or others.drew()
         # An algorithm's bound says nothing of a random view.
         seeded = [getattr(part, "seed_noise", math.inf) for part in seeds.self_seeded(algorithm)]
         noise = max([*parts, *seeded, algorithm.seed_noise if drew else 0])
@@ -79,8 +74,3 @@ def note_seed_noise(noise: float) -> None:
 def _state(rng: Rng) -> tuple[object, ...]:
     sequence: Any = rng.bit_generator.seed_seq
     return rng.bit_generator.state, sequence.n_children_spawned
-
-
-def _global_state() -> tuple[object, ...]:
-    legacy: Any = np.random.get_state()  # noqa: NPY002
-    return legacy[1].tobytes(), legacy[2], random.getstate()

@@ -1,8 +1,9 @@
 """A star survives the randomness of fitting, for as few refits as will settle it."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -157,3 +158,36 @@ def test_a_random_member_makes_its_voter_random(data):
     rows = samehand.compare(data, "manhattan", "majority:members=(ann:iterations=5)")
     assert rows["beaten"].to_list() == [False, True]
     assert len(list(samehand.evaluation.store.Store(None).records("refits"))) >= 2
+
+
+@pytest.mark.parametrize(
+    ("prelude", "on_fit", "is_random"),
+    [
+        ("", "np.random.default_rng().normal()", True),
+        ("from random import Random", "Random(None).random()", True),
+        ("KEPT = np.random.default_rng(0)", "KEPT.normal()", True),
+        ("import helper", "helper.draw()", True),
+        ("", "np.random.default_rng(0).normal()", False),
+    ],
+)
+def test_a_generator_of_the_plugins_own_is_refitted(data, plugin_file, prelude, on_fit, is_random):
+    Path("helper.py").write_text("import os\ndef draw():\n    return os.urandom(4)")
+    poor = f"{plugin_file(prelude=prelude, on_fit=on_fit)}:features=0"
+    assert samehand.compare(data, "manhattan", poor)["beaten"].to_list() == [False, True]
+    assert any(samehand.evaluation.store.Store(None).records("refits")) == is_random
+
+
+def test_pytorchs_global_generator_is_refitted(data, plugin_file, pytorch):
+    poor = f"{plugin_file(prelude='import torch', on_fit='torch.rand(1)')}:features=0"
+    samehand.compare(data, "manhattan", poor)
+    assert any(samehand.evaluation.store.Store(None).records("refits"))
+
+
+@pytest.mark.parametrize("generator", ["np.random.default_rng()", "rng"])
+def test_a_notebooks_generator_is_refitted(data, monkeypatch, generator):
+    cell = f"class Mine(Nearest):\n    def generator(self, rng):\n        return {generator}"
+    monkeypatch.setitem(sys.modules, "notebook", notebook := ModuleType("notebook"))
+    vars(notebook).update(Nearest=Nearest, np=np)
+    exec(cell, vars(notebook))
+    samehand.compare(data, "manhattan", notebook.Mine(width=1))
+    assert any(samehand.evaluation.store.Store(None).records("refits")) == (generator != "rng")
