@@ -41,13 +41,25 @@ class Copies:
 def copies_of(corpus: Corpus) -> Copies:
     """Among people's own samples and then the probes of genuine listed trials, never impostors'."""
     probes, claims = corpus.listed.last_samples, corpus.listed.claims
-    genuine = corpus.grades(probes, claims) == corpus.levels - 1
+    genuine = corpus.grades(probes, claims) >= corpus.levels / 2
     makers = corpus.users.copy()
     makers[probes[genuine]] = claims[genuine]
     order = np.append(corpus.by_person.values, np.unique(probes[genuine]))
+    return _find(_measuring(corpus), makers, order[np.argsort(makers[order], kind="stable")])
+
+
+def first_alike(corpus: Corpus, among: Ints) -> Ints:
+    """For every sample, the first of `among` that it copies, whoever made them, or itself."""
+    first, users, among = np.arange(corpus.samples.height), corpus.users + 1, np.unique(among)
+    frame = _judged(_measuring(corpus), users, among[np.argsort(users[among], kind="stable")])
+    alike = frame.filter((pl.col("repeated") | pl.col("shared")).any().over("hash"))
+    first[alike["sample"]] = alike.select(pl.min("sample").over("hash")).to_series()
+    return first
+
+
+def _measuring(corpus: Corpus) -> dict[Modality, pl.DataFrame]:
     every = {m: corpus.tables[name] for name, m in modalities.of(corpus).items() if m.table}
-    tables = {modality: table for modality, table in every.items() if modality.measures(table)}
-    return _find(tables, makers, order[np.argsort(makers[order], kind="stable")])
+    return {modality: table for modality, table in every.items() if modality.measures(table)}
 
 
 def held_by_both(corpus: Corpus, others: Corpus) -> Ints:

@@ -189,10 +189,8 @@ class Listed(_Evidence):
 
     def caveats(self, corpus: Corpus) -> list[str]:
         found = splits.copies_left_out(corpus) + splits.kinds_matched(corpus)
-        enrolled = corpus.users[splits.originals(corpus, corpus.by_person.values)]
+        found += splits.claims_left_out(corpus)
         listed = corpus.listed
-        if lost := corpus.trials.height - int(np.isin(listed.claims, enrolled).sum()):
-            found.append(f"Left out: {lost:,} trials that claim someone with nothing to enrol.")
         if (corpus.users[listed.last_samples] != listed.claims).any():
             found.append("The listed impostors may be people that the profile was trained against.")
         return found

@@ -10,14 +10,21 @@ from msgspec import Meta
 from samehand.core.arrays import Bools, Ints, Rng
 from samehand.core.corpus import Corpus
 from samehand.core.held_out import HELD_OUT_SHARE
-from samehand.core.trials import Fold
+from samehand.core.trials import Fold, Trials
 from samehand.errors import NotApplicable
 from samehand.modalities.web import wording
 from samehand.plugins.interfaces import Protocol
+from samehand.protocols import splits
+from samehand.protocols.copies import first_alike
+
+
+class _Graded(Protocol):
+    def caveats(self, corpus: Corpus) -> list[str]:
+        return splits.copies_left_out(corpus) + splits.claims_left_out(corpus)
 
 
 @dataclass(frozen=True)
-class Stratified(Protocol):
+class Stratified(_Graded):
     """Stratified k-fold over rated trials. A query rated for several profiles stays in one fold."""
 
     k: Annotated[int, Meta(ge=2, le=10_000)] = 10
@@ -32,50 +39,50 @@ class Stratified(Protocol):
         query = _queries(corpus, rated)
         if query.max() < 1:
             raise NotApplicable("needs two different rated queries")
-        grade = np.bincount(query, corpus.grades(rated, corpus.listed.claims)) / np.bincount(query)
+        grades = corpus.grades(rated.last_samples, rated.claims)
+        grade = np.bincount(query, grades) / np.bincount(query)
         # Dealing the queries round in order of grade gives every fold its share of each.
         place = np.argsort(np.lexsort((rng.random(len(grade)), grade)))[query]
-        return _folds(corpus, query, place % self.k)
+        return _folds(corpus, rated, query, place % self.k)
 
 
 @dataclass(frozen=True)
-class LeaveProfileOut(Protocol):
+class LeaveProfileOut(_Graded):
     """Tests each profile in turn, with no rating of it, or of the same queries, to learn from."""
 
     def folds(self, corpus: Corpus, rng: Rng) -> list[Fold]:
         rated = _rated(corpus)
-        profile = np.unique(corpus.listed.claims, return_inverse=True)[1]
+        profile = np.unique(rated.claims, return_inverse=True)[1]
         if profile.max() < 1:
             raise NotApplicable("needs rated trials of two profiles")
-        return _folds(corpus, _queries(corpus, rated), profile)
+        return _folds(corpus, rated, _queries(corpus, rated), profile)
 
 
-def _rated(corpus: Corpus) -> Ints:
-    """The probe of each listed trial."""
-    rated = corpus.listed.last_samples
-    if not len(rated):
+def _rated(corpus: Corpus) -> Trials:
+    enrolled = corpus.users[splits.originals(corpus, corpus.by_person.values)]
+    if not len(rated := splits.listed(corpus, enrolled)):
         raise NotApplicable("needs rated trials")
     return rated
 
 
-def _queries(corpus: Corpus, rated: Ints) -> Ints:
-    """Numbers the rated samples from 0, alike where they ask in the same words."""
-    number = np.arange(corpus.samples.height)
+def _queries(corpus: Corpus, rated: Trials) -> Ints:
+    """Numbers the trials' probes from 0, alike where they are copies or ask in the same words."""
+    number = first_alike(corpus, rated.last_samples)
     if (table := corpus.recordings.tables.get("queries")) is not None:
         first = table.select(pl.col("sample").min().over(wording("text"))).to_series()
         number[table["sample"].to_numpy()] = first.to_numpy()
-    return np.unique(number[rated], return_inverse=True)[1]
+    return np.unique(number[rated.last_samples], return_inverse=True)[1]
 
 
-def _folds(corpus: Corpus, query: Ints, part: Ints) -> list[Fold]:
+def _folds(corpus: Corpus, trials: Trials, query: Ints, part: Ints) -> list[Fold]:
     """Each part is tested in turn, and the next quarter of the others sets its thresholds."""
     parts = int(part.max()) + 1
-    trials = corpus.listed
+    enrol = splits.originals(corpus, corpus.by_person.values)
 
     def fold(name: str, tested: Bools, known: Bools, dev: Fold | None = None) -> Fold:
         graded = trials.take(np.flatnonzero(known)) if known.any() else None
         test = trials.take(np.flatnonzero(tested))
-        return Fold(name, corpus.by_person.values, test, dev, graded=graded, ranks=False)
+        return Fold(name, enrol, test, dev, graded=graded, ranks=False)
 
     folds = []
     for number in range(parts):

@@ -25,13 +25,13 @@ def earliest_alike(x: Floats, users: Ints, partly: bool) -> Ints:
     """For each row, the first that it nearly copies, or itself.
 
     Each person's rows stand together, and none is an exact repeat. A copy may have fewer digits
-    and gaps, and if `partly` is set, some other values too.
+    and gaps, and if `partly` is set, some other values or other decimal units too.
     """
     first = np.arange(len(x))
     if min(x.shape) < 2:
         return first
-    some = [column[~np.isnan(column)] for column in x[evenly(len(x), ENOUGH)].T]
-    spreads = np.array([np.abs(v - np.median(v)).mean() if len(v) else 0 for v in some])
+    some = _some(x)
+    spreads = _spreads(some)
     finest = np.argsort([-len(np.unique(values)) for values in some], kind="stable")
     finest = finest[spreads[finest] > 0]
     if len(finest) < 2:
@@ -41,9 +41,40 @@ def earliest_alike(x: Floats, users: Ints, partly: bool) -> Ints:
     pairs = np.unique(np.sort(np.hstack(found), axis=0), axis=1)
     if pairs.size:
         pairs = pairs[:, _beyond_chance(x, users, pairs, spreads, partly)]
+    if partly:
+        pairs = np.hstack([pairs, _in_other_units(x, users, finest[:BAND_WIDTH])])
     while (first[pairs[0]] != first[pairs[1]]).any():
         np.minimum.at(first, pairs.ravel(), first[pairs[::-1].ravel()])
     return first
+
+
+def _some(x: Floats) -> list[Floats]:
+    return [column[~np.isnan(column)] for column in x[evenly(len(x), ENOUGH)].T]
+
+
+def _spreads(columns: list[Floats]) -> Floats:
+    return np.array([np.abs(v - np.median(v)).mean() if len(v) else 0 for v in columns])
+
+
+def _in_other_units(x: Floats, users: Ints, band: Ints) -> Ints:
+    """Pairs with the same digits, whose decimal points differ on the band."""
+    digits = _digits(x[:, band])
+    spreads = _spreads(_some(digits))
+    if len(varied := np.flatnonzero(spreads)) < 2:
+        return np.empty((2, 0), int)
+    pairs = np.hstack([*_neighbours(digits, users, varied, spreads)])
+    a, b = np.abs(x[:, band][pairs])
+    pairs = np.unique(np.sort(pairs[:, ((a > 2 * b) | (b > 2 * a)).any(axis=1)], axis=0), axis=1)
+    if not pairs.size:
+        return pairs
+    digits = _digits(x)
+    return pairs[:, _beyond_chance(digits, users, pairs, _spreads(_some(digits)), partly=True)]
+
+
+def _digits(x: Floats) -> Floats:
+    """Each number with its point after the first digit."""
+    size = np.where(x == 0, 1, np.abs(x))
+    return np.asarray(x / 10 ** np.floor(np.log10(size) + 1e-12).clip(-300, 300))
 
 
 def _neighbours(x: Floats, users: Ints, band: Ints, spreads: Floats) -> Iterator[Ints]:

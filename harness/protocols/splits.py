@@ -46,6 +46,12 @@ def copies_left_out(corpus: Corpus) -> list[str]:
     return found
 
 
+def claims_left_out(corpus: Corpus) -> list[str]:
+    enrolled = corpus.users[originals(corpus, corpus.by_person.values)]
+    lost = int(np.isin(corpus.listed.claims, enrolled, invert=True).sum())
+    return [f"Left out: {lost:,} trials that claim someone with nothing to enrol."] * bool(lost)
+
+
 def unmatched(corpus: Corpus) -> Ints:
     """The people whose kinds of data too few others have."""
     people = np.flatnonzero(corpus.by_person.sizes >= 2)

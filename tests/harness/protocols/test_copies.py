@@ -1,4 +1,5 @@
 import logging
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -217,3 +218,36 @@ ALIKE = {
 def test_samples_that_agree_in_most_columns_for_a_reason_stay(case, count, samples):
     rows = people(count, samples, width=24).with_columns(ALIKE[case])
     assert not copies_of(corpus_of(rows)).any.any()
+
+
+@pytest.mark.parametrize("export", ["seconds", "seconds and percent", "rounded seconds"])
+def test_a_second_export_shows_in_another_unit(export):
+    rows = people(width=12, spread=3, tick=1e-15)
+    factors = [100 if "percent" in export and n % 2 else 0.001 for n in range(12)]
+    again = rows.with_columns(pl.col(f"column_{n}") * factors[n] for n in range(12))
+    again = again.with_columns(VALUES.round(6)) if "rounded" in export else again
+    copies = copies_of(corpus_of(rows, under(again, session="9")))
+    assert marked(copies.any) == marked(copies.repeated) == list(range(96, 192))
+
+
+def test_rows_with_like_digits_by_chance_stay():
+    rows = people(20, 50, width=6).with_columns((10 ** ((VALUES - 20) / 2)).name.keep())
+    assert not copies_of(corpus_of(rows.with_columns(VALUES.round_sig_figs(2)))).any.any()
+
+
+@pytest.mark.parametrize("name", ["graded", "leave-profile-out"])
+def test_graded_folds_never_learn_from_a_copy_of_what_they_test(name):
+    rows = people(4, 20, width=12, tick=0.1)
+    enrolled, rated = rows.filter(session="0"), rows.filter(session="1")
+    rated = rated.with_columns(claim="user", grade=ROW % 5)
+    copied = under(enrolled[::4], session="1", grade=3).with_columns(claim="user")
+    frames = enrolled, rated, under(rated.filter(pl.col("grade") < 3), claim="u0"), copied
+    samples = pl.concat(frames, how="diagonal_relaxed")
+    corpus, values = replace(corpus_of(samples), levels=5), samples.select(VALUES).rows()
+    protocol = registry.create(Protocol, name)
+    folds = protocol.folds(corpus, np.random.default_rng(0))
+    for fold in folds:
+        learnt = {values[sample] for sample in (*fold.enrol, *fold.graded.last_samples)}
+        assert not learnt & {values[sample] for sample in fold.test.last_samples}
+    assert sum(len(fold.test) for fold in folds) == 40 + 24
+    assert "earlier samples: 10." in protocol.caveats(corpus)[0]
