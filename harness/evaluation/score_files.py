@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
+from itertools import chain, count, starmap
 from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +19,7 @@ from samehand.core.arrays import groups
 from samehand.core.corpus import NOBODY, Corpus
 from samehand.core.outcome import UNDECIDED
 from samehand.errors import InputError
+from samehand.evaluation import score_notes
 from samehand.evaluation.entries import Entry
 from samehand.evaluation.jobs import Job
 from samehand.evaluation.names import genuine, probe_names
@@ -146,6 +147,8 @@ class ScoreFiles:
             by_seed = (sorted(self._writers[entry], key=attrgetter("seed")) for entry in same)
             writers = chain.from_iterable(by_seed)
             self._files[same[0]].join([piece for writer in writers for piece in writer.pieces])
+            rows = [(*self._writers[entry][0].where[:2], [*entry.result.notes]) for entry in same]
+            score_notes.write(self._files[same[0]].path, starmap(score_notes.Row, rows))
 
 
 @contextmanager

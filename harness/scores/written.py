@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
 from samehand.core.outcome import UNDECIDED
 from samehand.errors import InputError
+from samehand.evaluation import score_notes
 from samehand.evaluation.names import seeds_of
 from samehand.evaluation.score_files import SCHEMA
 from samehand.io.inert import restored
@@ -34,8 +36,11 @@ def systems_in(
         yield reader.read(source, key, cells=held.pop())
         return
     reader = replace(reader, columns=reader.columns.also("accepted"))
-    for task, system, cells in _parts(held.pop()):
+    biases = score_notes.read(Path(source[0].path)) if type(source[0]) is ScoreFile else {}
+    for task, seed, system, cells in _parts(held.pop()):
         scores = reader.read(source, key, cells=cells)
+        scores.notes.extend(biases.get((task, system), ()))
+        task += seed
         fingerprint = f"{scores.fingerprint} {task}"
         trials, system = _in_order(scores.trials), system if alone else f"{scores.label}: {system}"
         with reading(source[0].path):
@@ -50,7 +55,8 @@ def _levels(accepted: pl.Series) -> pl.Series:
     return accepted.replace_strict(_LEVELS, return_dtype=pl.Int8)
 
 
-def _parts(cells: pl.DataFrame) -> Iterator[tuple[str, str, pl.DataFrame]]:
+def _parts(cells: pl.DataFrame) -> Iterator[tuple[str, str, str, pl.DataFrame]]:
+    """The task, words for the seed if there are several, the system and its trials."""
     folds = cells["fold"].cast(pl.String).fill_null("")
     seeds = seeds_of(distinct := folds.unique())
     cells = cells.with_columns(seed=folds.replace_strict(distinct, seeds))
@@ -62,7 +68,7 @@ def _parts(cells: pl.DataFrame) -> Iterator[tuple[str, str, pl.DataFrame]]:
         # A probe is ranked only among the profiles of one fit.
         probe = pl.concat_str("fold", "probe", separator=" ").alias("probe")
         part = part.drop_nulls("genuine").with_columns(probe)
-        yield f"{task} seed {seed}" if seeds.n_unique() > 1 else task, system, part.drop("fold")
+        yield task, f" seed {seed}" * (seeds.n_unique() > 1), system, part.drop("fold")
 
 
 def _in_order(trials: pl.DataFrame) -> pl.DataFrame:

@@ -384,3 +384,15 @@ def test_a_full_disk_leaves_the_old_file(name, full_disk):
     with full_disk(), pytest.raises(OSError, match="Nothing was changed"):
         samehand.compare(people(), "cosine", scores=name)
     assert Path(name).read_text() == "old"
+
+
+@pytest.mark.parametrize("name", ["all.csv.gz", "all.parquet"])
+def test_notes_of_bias_go_with_the_scores(name):
+    samehand.compare("synthetic:users=4:sessions=1", "manhattan", repeats=2, scores=name)
+    notes = samehand.score(name)["notes"]
+    assert len(notes) == 2 and all("One session" in note for note in notes)
+    Path(f"{name}.notes.json").write_text("[]")
+    with pytest.raises(InputError, match=r"notes\.json"):
+        samehand.score(name)
+    samehand.compare(people(), "manhattan", scores=name)
+    assert not Path(f"{name}.notes.json").exists()
