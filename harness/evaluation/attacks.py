@@ -13,7 +13,9 @@ from samehand.plugins import registry, specs
 from samehand.plugins.files import BrokenPlugin
 from samehand.plugins.interfaces import Attack
 
-BLAME = "The attack "  # starts the error of a row whose system is not at fault
+
+class BrokenAttack(BrokenPlugin):
+    """It costs a row whose system is not at fault."""
 
 
 @dataclass(frozen=True)

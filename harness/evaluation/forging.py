@@ -13,11 +13,10 @@ from samehand.core.outcome import Outcome
 from samehand.core.trials import EVERYONE, Fold, Trials
 from samehand.crashes import at_work
 from samehand.errors import NotApplicable
-from samehand.evaluation.attacks import BLAME, NamedAttack
+from samehand.evaluation.attacks import BrokenAttack, NamedAttack
 from samehand.evaluation.scoring import Scoring
 from samehand.plugins import seeds
 from samehand.plugins.faults import FAULTS, explain
-from samehand.plugins.files import BrokenPlugin
 from samehand.plugins.knowledge import Knowledge, Tables, excerpt
 from samehand.plugins.workspace import Workspace
 
@@ -130,9 +129,9 @@ class Forger:
                 continue
             except FAULTS as error:
                 cause = explain(error).rstrip(".")
-                raise BrokenPlugin(f"{BLAME}{attack.name} failed: {cause}") from error
+                raise BrokenAttack(f"The attack {attack.name} failed: {cause}") from error
             if fault := flaw(tables, known):
-                raise BrokenPlugin(f"{BLAME}{attack.name} {fault}")
+                raise BrokenAttack(f"The attack {attack.name} {fault}")
             for name, like in known.victim.tables.items():
                 table = tables[name].select(like.columns).cast(like.schema)
                 table = table.sort(

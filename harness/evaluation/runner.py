@@ -14,6 +14,7 @@ from samehand.core.corpus import Corpus
 from samehand.core.outcome import Outcome
 from samehand.core.trials import Fold
 from samehand.errors import NotApplicable
+from samehand.evaluation.attacks import BrokenAttack
 from samehand.evaluation.culprits import counted
 from samehand.evaluation.entries import Entry
 from samehand.evaluation.error_files import error_files
@@ -58,6 +59,7 @@ class Runner:
         self._store, self._workers, self._seed, self._report = store, workers, seed, report
         self._running: dict[Any, tuple[_Evaluation, int]] = {}
         self._loaded: dict[object, Loaded] = {}
+        self.blameless: set[Result] = set()  # the rows that an attack's fault has cost
 
     def run(self, tasks: list[Task], stars: bool = True) -> list[Result]:
         """With `stars`, random systems are refitted where a paired test depends on it."""
@@ -155,6 +157,8 @@ class Runner:
         status, values = status_of(error, skippable), dict.fromkeys(ALWAYS)
         entry.result = replace(entry.result, status=status, error=explain(error), values=values)
         entry.done = True
+        if isinstance(error, BrokenAttack):
+            self.blameless.add(entry.result)
         if entry.name:  # in place of what older code stored; only a skip is ever reused
             self._store.keep(entry.name, entry.key if status == "skipped" else "", entry.result)
 

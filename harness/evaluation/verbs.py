@@ -14,7 +14,6 @@ import polars as pl
 from samehand.core.arrays import groups
 from samehand.errors import InputError, at_least, unknown, within
 from samehand.evaluation import sources
-from samehand.evaluation.attacks import BLAME
 from samehand.evaluation.groups import flattened
 from samehand.evaluation.jobs import threads
 from samehand.evaluation.options import Names, Options, as_list, task_fields
@@ -152,13 +151,14 @@ def execute(
         from samehand.evaluation.cluster import connect
     rows = sum(len(task.systems) for task in tasks)
     with connect(cluster) if cluster else threads(jobs) as workers, _progress(rows) as report:
-        found = Runner(Store(results), workers, seed, report).run(tasks, stars)
-    _account_for(tasks, found)
+        runner = Runner(Store(results), workers, seed, report)
+        found = runner.run(tasks, stars)
+    _account_for(tasks, found, runner.blameless)
     kept = [result for result in found if result.status != "skipped"]
     return starred(flattened(kept)) if stars else found
 
 
-def _account_for(tasks: list[Task], found: list[Result]) -> None:
+def _account_for(tasks: list[Task], found: list[Result], blameless: set[Result]) -> None:
     """Says what is missing from the results, and raises if that is everything."""
     statuses = {result.status for result in found}
     if statuses == {"refused"} and len({result.error for result in found}) == 1:
@@ -172,7 +172,7 @@ def _account_for(tasks: list[Task], found: list[Result]) -> None:
     for same in groups(missing, attrgetter("status", "task", "error")):
         first, names = same[0], ", ".join(result.system for result in same)
         level = logging.INFO if first.status == "skipped" else logging.ERROR
-        if (first.error or "").startswith(BLAME):
+        if first in blameless:
             log.log(level, f"{first.error}. That leaves no result for {names} on {first.task}.")
         else:
             log.log(level, f"{names} {first.status} on {first.task}: {first.error}")
