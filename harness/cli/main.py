@@ -6,6 +6,7 @@ import gc
 import logging
 import os
 import sys
+from functools import cache
 from importlib import import_module
 from typing import NoReturn
 
@@ -41,6 +42,7 @@ def main() -> NoReturn:
     atexit.register(gc.freeze)
     words = sys.argv[1:]
     _open_standard_files()
+    os.dup2(_standard_output(), 1)  # an earlier call has left it turned to standard error
     if words and words[0] in VERBS and not {"collect", "-h", "--help"} & {words[0], words[-1]}:
         from samehand.cli.supervisor import supervise
 
@@ -65,6 +67,11 @@ def _open_standard_files() -> None:
     while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(spare, True)
     os.close(spare)
+
+
+@cache
+def _standard_output() -> int:
+    return os.dup(1)
 
 
 def execute(words: list[str]) -> int:

@@ -24,7 +24,9 @@ def supervise() -> None:
         threading.Thread(target=_die_with_parent, args=[folder], daemon=True).start()
         journal = os.open(Path(folder, "journal"), os.O_WRONLY | os.O_APPEND)
     else:
-        journal = _fork() if FORKS else _spawn()
+        # A fork keeps only this thread, and polars would wait for its others for ever.
+        is_fresh = "polars" not in sys.modules and threading.active_count() == 1
+        journal = _fork() if FORKS and is_fresh else _spawn()
     crashes.keep_journal(journal)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _once_per_press())
@@ -74,8 +76,11 @@ def _wait(child: int, status: Callable[[], int]) -> int:
             with suppress(ProcessLookupError):
                 os.kill(child, signal.SIGINT)
 
-    signal.signal(signal.SIGINT, pass_on)
-    return status()
+    before = signal.signal(signal.SIGINT, pass_on)
+    try:
+        return status()
+    finally:
+        signal.signal(signal.SIGINT, before or signal.SIG_DFL)
 
 
 def _once_per_press() -> Callable[..., None]:

@@ -111,3 +111,22 @@ def test_a_signal_leaves_nothing_running(plugin_file, tmp_path, way, send, name,
     send(process.pid, getattr(signal, name))
     _, err = process.communicate(timeout=30)  # the pipes close only when every process has gone
     assert (process.returncode, "Traceback" in err) == (code, False)
+
+
+TWICE = """
+from samehand.cli.main import main
+for _ in range(2):
+    try:
+        main()
+    except SystemExit as stop:
+        assert not stop.code
+"""
+
+
+def test_main_can_be_called_twice_in_one_process():
+    process = start("data", "info", COMPARE[1], "--format", "csv", way=("-c", TWICE))
+    try:
+        lines = process.communicate(timeout=120)[0].splitlines()
+    finally:
+        process.kill()
+    assert process.returncode == 0 and len(lines) == 4 and lines[:2] == lines[2:]
