@@ -1,8 +1,10 @@
 """Retrieval by BM25 (Robertson and Zaragoza 2009), and pseudo-relevance feedback."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,18 @@ K1, B = 1.2, 0.75  # BM25's customary values
 STEM_LETTERS = 6  # for query-llr; chosen on NFCorpus's profiles 14 to 21 and Cranfield
 BLOCK, PAIRED_BLOCK = 256, 2048  # queries at once; set by hand
 LEAST_LENGTH = 1e-300  # an empty row stays empty
+# Thai and Lao, Burmese, Khmer, kana and Han.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]+")
+
+
+def _words(split: Callable[[str], list[str]], text: str) -> list[str]:
+    """A script without spaces gives its overlapping pairs of characters, as in Lucene."""
+
+    def pairs(run: re.Match[str]) -> str:
+        letters = filter(str.isalnum, run[0])
+        return " ".join(["", *map("".join, pairwise(letters)), ""])
+
+    return split(text if text.isascii() else _UNSPACED.sub(pairs, text))
 
 
 def _stems(words: Callable[[str], list[str]], text: str) -> list[str]:
@@ -30,7 +44,8 @@ def _counter(stem: bool, words: Sequence[str] | None = None) -> Any:
     from sklearn.feature_extraction.text import CountVectorizer
 
     split = CountVectorizer(strip_accents="unicode", stop_words="english").build_analyzer()
-    analyzer = partial(_stems, split) if stem else split
+    unstemmed = partial(_words, split)
+    analyzer = partial(_stems, unstemmed) if stem else unstemmed
     return CountVectorizer(analyzer=analyzer, vocabulary=words, dtype=float)
 
 

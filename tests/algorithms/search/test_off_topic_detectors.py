@@ -165,3 +165,17 @@ def test_query_llr_can_leave_features_out(enrolment):
 
     assert scores(enrolment, "ratings") == pytest.approx(scores(replace(enrolment, graded=None)))
     assert scores(enrolment, "words") != pytest.approx(scores(enrolment, "letters"))
+
+
+@pytest.mark.parametrize("stem", [False, True])
+@pytest.mark.parametrize(
+    ("documents", "query"),
+    [
+        (["董事会成员的薪酬", "高速飞行中的机翼颤振研究"], "机翼颤振"),
+        (["役員の給与について", "高速での翼のフラッター"], "フラッターとは"),
+        (["เงินเดือนของกรรมการ", "ปีกเครื่องบินสั่น"], "เครื่องบิน"),
+    ],
+)
+def test_scripts_without_spaces_are_searched(documents, query, stem):
+    index = Index.of(documents, stem)
+    assert index.retrieve(index.count([query]), 1).indices.tolist() == [1]
