@@ -11,7 +11,7 @@ from samehand.modalities.feature_names import masked_names
 
 _TYPED = re.compile(
     r"(card|credit.?card|pan|pin|cv[cv]|otp|ssn|iban|account|phone|zip|pass(word|code)|typed"
-    r"|(key|char|vk|scan)?.?code)(.?(no|num|number|code))?.?\d*",
+    r"|(key|char|vk|scan)?.?code)(.?(no|num|number|code))?(s|.?\d+|[\W_])?",
     re.IGNORECASE,
 )
 LONGEST_MEASURE = 1e11  # a whole number past this is an identifier: in nanoseconds it is 100 s

@@ -282,3 +282,9 @@ def test_hands_are_kept_in_short_entries_and_never_in_prose():
     assert short[:8] == [*["lefthand"] * 3, "space", "letter", "letter", "space", "number"]
     assert set(prose) == {"letter", "space"}
     assert Keys().mask(masked).equals(masked)
+
+
+def test_a_feature_that_only_starts_like_a_secret_stays(caplog):
+    table = features(["ping", "pan_x", "panx", "pin_2", "pins"])
+    samehand.enrol("profiles", table, SYSTEM)
+    assert held()["features"].columns == ["sample", "ping", "pan_x", "panx"]
