@@ -17,13 +17,16 @@ def configure(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="the page (default: results/report.html), or the figure as .svg, .pdf or .png",
     )
+    add(
+        "--unredacted", action="store_true", help="keep folders and participants' names in the page"
+    )
     options.add(parser, *options.DRAWING, *_SHARED)
 
 
 def main(arguments: Namespace) -> int:
     chosen = options.keywords(arguments, "suite", *_SHARED)
     if not arguments.figure:
-        print(samehand.report(**chosen, output=arguments.output))
+        print(samehand.report(**chosen, output=arguments.output, unredacted=arguments.unredacted))
         return 0
     show_figure(arguments, **chosen)
     if arguments.output:

@@ -14,15 +14,18 @@ NO_COMMAND = "# No command: "  # a comment, so that a shell passes over it
 
 
 class _Unnamed(Exception):
-    """Names a part of the task that no word of a command stands for."""
+    """Says which part of the task no word of a command stands for."""
+
+    def __init__(self, part: str, why: str = "was given from Python") -> None:
+        super().__init__(f"{NO_COMMAND}its {part} {why}, and no command can name it.")
 
 
 def command_of(task: Task, system: System, seed: int) -> str:
     try:
         words = _run(task, system) if task.suite else _compare(task, system)
         return shlex.join(["samehand", *words, "--seed", str(seed), *_options(task)])
-    except _Unnamed as part:
-        return f"{NO_COMMAND}its {part} was given from Python, and no command can name it."
+    except _Unnamed as reason:
+        return str(reason)
 
 
 def _run(task: Task, system: System) -> list[str]:
@@ -76,9 +79,12 @@ def _data_folder(task: Task) -> Path | None:
 
 
 def _data(data: sources.Data, part: str) -> str:
-    if not (text := sources.spelling(data)):
-        raise _Unnamed(part)
-    return text
+    if text := sources.spelling(data):
+        return text
+    path = getattr(data.dataset, "path", None)
+    if isinstance(path, str) and data.label.startswith(f"{path}:") and set(path) & set(":()"):
+        raise _Unnamed(part, "has options and a path with a colon or an odd bracket")
+    raise _Unnamed(part)
 
 
 def _attack(attack: attacks.NamedAttack) -> str:

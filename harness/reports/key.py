@@ -5,11 +5,16 @@ from collections.abc import Sequence
 
 from samehand.evaluation.results import Result, shown_metrics
 from samehand.metrics.summary import metric
+from samehand.reports.settings import natural
 from samehand.reports.tables import Table, heading
 
 _COLUMNS = {
     "system": "The algorithm, with its parameters, or its label in a suite.",
     "uses": "The kinds of data that the system read.",
+    r"rank \d+ %": (
+        "The share of probes whose true profile is among the first so many. Higher is better."
+    ),
+    "FRR % at FAR .*": "FRR at the lowest threshold that keeps FAR within this. Lower is better.",
     "SD": "The standard deviation of the first metric over seeds.",
     ".* vs (best|ref\\.)": (
         "The first metric less that of the best system on the same trials, or of the reference."
@@ -20,7 +25,7 @@ _COLUMNS = {
         "The time to fit, with any members, and to score the test trials. Features that systems "
         "share are charged to the first that needs them."
     ),
-    "profile": "One enrolled person, by number.",
+    "profile": "One enrolled person.",
     "true": "A query's true level of misuse.",
     r"L\d|genuine|impostor": "How many were predicted at this level. L1 is normal use.",
     r"[\d,]+": "Rank 1 in a random pool of this many people.",
@@ -41,8 +46,8 @@ def column_key(tables: Sequence[Table], tasks: Sequence[list[Result]]) -> dict[s
     headings: dict[str, list[str]] = {}
     for header in dict.fromkeys(header for table in tables for header in table.headers):
         fixed = (text for pattern, text in _COLUMNS.items() if re.fullmatch(pattern, header))
-        headings.setdefault(metrics.get(header) or next(fixed, _SETTING), []).append(header)
-    return {"; ".join(same): meaning for meaning, same in headings.items()}
+        headings.setdefault(next(fixed, metrics.get(header, _SETTING)), []).append(header)
+    return {"; ".join(sorted(same, key=natural)): meaning for meaning, same in headings.items()}
 
 
 def _summary(name: str) -> str:

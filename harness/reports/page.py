@@ -1,5 +1,6 @@
 """The report: one HTML page of stored results, which needs nothing from outside itself."""
 
+import html
 import re
 import shlex
 from dataclasses import replace
@@ -26,14 +27,17 @@ from samehand.reports.figures.drawing import draw, encoded
 from samehand.reports.figures.tasks import charts
 from samehand.reports.folders import Hider
 from samehand.reports.key import column_key
+from samehand.reports.participants import are_people, unnamed, unnamed_note
 from samehand.reports.ranking import Names, Suite, chosen, overall, ranked_table, standings
 from samehand.reports.results import pool_tables, tables_of, task_groups
 from samehand.reports.settings import conditions, factor, labels
-from samehand.reports.tables import Cell, Table, alike, mark, printable, task_name
-from samehand.reports.writers.layout import LABEL_ROOM, layout
+from samehand.reports.tables import Table, alike, mark, printable, task_name
+from samehand.reports.writers.layout import JOINTS, LABEL_ROOM, layout
 from samehand.reports.writers.markup import html_grid
 
 PRINTED_LINE, SMALL = 102, 0.85  # digits across A4 in the page's style, and an interval's size
+SHORT_HEADING = 9  # letters, which stay on one line
+LONG_WORD = 44  # letters, more than a phone's line holds
 
 
 def report(
@@ -43,6 +47,7 @@ def report(
     system: Names = None,
     output: Folder = None,
     results: Folder = None,
+    unredacted: bool = False,
 ) -> Path:
     """Writes the page, by default as report.html in the results folder. Nothing is run.
 
@@ -50,6 +55,7 @@ def report(
         suite, task, results: As for `leaderboard`.
         system: Only these systems, by label.
         output: The .html file to write, which is returned.
+        unredacted: Keep folders and the participants' names, in a page for your own use.
     """
     store = Store(results)
     path = Path(output or store.folder.parent / "report.html")
@@ -59,7 +65,10 @@ def report(
         )
     every, unranked = standings(suite, task, store)
     rows = chosen(every, "system", system)
-    hide, tasks = Hider([*every, *unranked]), task_groups(rows)
+    hide, tasks = Hider([*every, *unranked], idle=unredacted), task_groups(rows)
+    if hide.numbered and (suite or task):  # a number means one file, on any page and in --task
+        whole, absent = standings(None, None, store)
+        hide = Hider([*whole, *absent])
     grouped = _group_rows(every)  # tested among all systems, as whole rows are
     sections = [
         {"id": f"task-{index}", **_section(same, grouped, store, hide)}
@@ -83,9 +92,13 @@ def report(
         tasks=len(tasks),
         date=max(row.finished or "" for row in rows)[:10],
         kinds={kind for section in sections for kind, *_ in section["figures"]},
-        unranked=hide(list(unranked.values())),
+        unranked=hide(
+            sorted(unranked.values() if unredacted else map(unnamed_note, unranked.values()))
+        ),
+        unredacted=unredacted,
         key=[hide(entry) for entry in column_key(tables, tasks).items()],
         grids=_grids,
+        prose=_prose,
         labels=max(table.labels for table in tables),
     )
     write_whole(path, page.encode("utf-8", "replace"))
@@ -106,45 +119,42 @@ def _section(rows: list[Result], parts: list[Result], store: Store, hide: Hider)
     """A task has all its notes, since a reader may come to it first."""
     main, stored = _explained(ranked_table(rows), rows), {row.result for row in rows}
     further = [table for _, details in detail_tables(rows, store) for table in details]
-    further = [*pool_tables(rows), *map(_unnamed, further)]
+    further = [*pool_tables(rows), *further]
     if any(table.title != main.title for table in further):  # the protocol varies
         further = [replace(t, subtitle=f"{t.subtitle} · {t.title}") for t in further]
     figures = list(charts(rows, store).items())
     for same in alike((part for part in parts if part.result in stored), "by", "metrics"):
         by = (same[0].by or "").partition(":")[0]
-        if by.lower() == "user":
-            main.notes.append("The table by user is left out, as it names the participants.")
+        if are_people(same) and not hide.idle:
+            main.notes.append(f"The table by {by} is left out, as it names the participants.")
             continue
         table = tables_of(same)[0]
         own = [remark for remark in table.remarks if remark not in main.notes]
         further.append(_explained(replace(table, subtitle=f"By {by}", remarks=own), same))
         figures += charts(same, store).items()
-    names = labels([row.system for row in rows], conditions(rows))
+    names, task = labels([row.system for row in rows], conditions(rows)), task_name(rows[0])
+    tables = [main, *further]
     return {
         "rows": rows,
-        "name": hide(task_name(rows[0])),
+        "name": hide(task),
         "protocol": hide(factor([row.protocol for row in rows], "protocol")[0]),
         "synthetic": rows[0].synthetic,
         "mark": mark(rows[0]),
-        "tables": hide([main, *further]),
+        "tables": hide(tables if hide.idle else list(map(unnamed, tables))),
         "commands": [
             (printable(hide(name)), _command(row, hide))
             for name, row in zip(names, rows, strict=True)
         ],
-        "figures": [(kind, hide(chart.title), _inline(hide(chart))) for kind, chart in figures],
+        "figures": [  # named as their section is, since print may part them from it
+            (kind, hide(chart.title), _inline(hide(replace(chart, subject=task))))
+            for kind, chart in figures
+        ],
     }
 
 
 def _explained(table: Table, rows: list[Result]) -> Table:
     tests = [note for name in shown_metrics(rows)[:1] for note in verdict(rows, name)]
     return replace(table, notes=[*tests, *table.notes, *table.remarks], remarks=[])
-
-
-def _unnamed(table: Table) -> Table:
-    if table.headers[0] != "profile":
-        return table
-    body = [[Cell(str(number)), *row[1:]] for number, row in enumerate(table.rows, 1)]
-    return replace(table, rows=body, notes=["Numbers stand for the participants' names."])
 
 
 def _command(row: Result, hide: Hider) -> str:
@@ -157,7 +167,7 @@ def _command(row: Result, hide: Hider) -> str:
         return f"{NO_COMMAND}another version of samehand stored it, and this one may differ."
     if (shown := hide(words := shlex.split(row.command))) == words:
         return row.command
-    reason = "it would show private folders. `samehand leaderboard --format csv` has it in full:"
+    reason = "it would show folders. `samehand report --unredacted` has it in full:"
     return f"{NO_COMMAND}{reason}\n#   {printable(shlex.join(shown))}"
 
 
@@ -166,11 +176,29 @@ def _grids(table: Table) -> list[dict[str, Any]]:
     names = [c for c in range(table.labels) if table.headers[c] != "uses"][-1:] or [0]
     room = max((cell_len(row[names[0]].text) for row in table.rows), default=0)
     found = []
-    for columns in layout(table, PRINTED_LINE, SMALL).grids:
+    joined = [h.replace(" ", "_") if _is_short(h) else h for h in table.headers]
+    for columns in layout(replace(table, headers=joined), PRINTED_LINE, SMALL).grids:
         body = [[row[c] for c in columns] for row in table.rows]
         part = replace(table, headers=[table.headers[c] for c in columns], rows=body)
-        found.append({"html": html_grid(part), "name": names[0] + 1, "room": min(room, LABEL_ROOM)})
+        grid = html_grid(part, _breakable)
+        found.append({"html": grid, "name": names[0] + 1, "room": min(room, LABEL_ROOM)})
     return found
+
+
+def _is_short(heading: str) -> bool:
+    return heading.endswith(" %") and len(heading) <= SHORT_HEADING
+
+
+def _breakable(text: str) -> str:
+    """As HTML that folds a long name at its joints, and never a short heading before its unit."""
+    if len(text) > LABEL_ROOM:
+        return "<wbr>".join(map(html.escape, JOINTS.split(text)))
+    return f"<span>{html.escape(text)}</span>" if _is_short(text) else html.escape(text)
+
+
+def _prose(text: str) -> str:
+    words = text.split(" ")
+    return " ".join(_breakable(w) if len(w) > LONG_WORD else html.escape(w) for w in words)
 
 
 def _inline(chart: Chart) -> str:

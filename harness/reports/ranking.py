@@ -23,6 +23,7 @@ from samehand.metrics.summary import metric
 from samehand.plugins.provenance import rewritten, unchanged
 from samehand.plugins.source import package_digest
 from samehand.reports.captions import captioned
+from samehand.reports.folders import in_full
 from samehand.reports.results import task_groups, task_table
 from samehand.reports.settings import natural
 from samehand.reports.tables import Cell, Table, alike, task_name
@@ -59,7 +60,10 @@ def standings(suite: Suite, task: Names, store: Store) -> tuple[list[Result], di
         raise InputError(f"No results are stored in {store.folder}. Start with: samehand run")
     if suite and Path(suite).suffix == ".toml":
         suite = Path(suite).stem
-    name = str(suite) if suite else None
+    name, every = str(suite) if suite else None, [*rows, *unranked]
+    task = in_full(as_list(task), every)
+    if name and "…" in name and not task:  # a task, as a report shortens it
+        task, name = in_full([name], every), None
     tasks = {each for row in rows for each in _called(row, "task")}
     column = "task" if name in tasks - {row.suite for row in rows} else "suite"
     rows = chosen(chosen(rows, column, name), "task", task)

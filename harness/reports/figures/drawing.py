@@ -1,6 +1,7 @@
 """Draws a chart with matplotlib, without pyplot or any state of its own."""
 
 import io
+import logging
 import unicodedata
 import warnings
 from dataclasses import replace
@@ -20,6 +21,7 @@ from samehand.errors import InputError, within
 from samehand.evaluation.sources import Folder
 from samehand.files import write_whole
 from samehand.reports.figures.chart import COLOURS, Chart, Series
+from samehand.reports.figures.fonts import families_for
 from samehand.reports.figures.tasks import stored_charts
 from samehand.reports.ranking import Names
 from samehand.reports.writers.layout import folded
@@ -52,6 +54,7 @@ FILES: dict[str, dict[str, None]] = {  # without dates, so that the same results
     "pdf": {"CreationDate": None},
     "png": {},
 }
+log = logging.getLogger("samehand")
 
 
 class _Figure(Figure):
@@ -96,17 +99,21 @@ def figure(
         raise InputError(f"A figure shows one task. Name a suite and a task among: {names}.")
     if title is not True:
         chart = replace(chart, title=title or "", subject="")
-    drawn = draw(chart, width)
+    texts = chart.title, chart.subject, chart.x.label, chart.y.label, *chart.y.names, *chart.notes
+    families, lacking = families_for("".join([*texts, *(each.label for each in chart.series)]))
+    with rc_context({"font.family": families}):
+        drawn = draw(chart, width)
     if output:
         write_whole(Path(output), encoded(drawn, suffix))
+        if lacking and suffix != "svg":  # whose reader brings the fonts
+            log.warning(f"No installed font has {lacking[:10]}, so {output} shows boxes. Use .svg.")
     return drawn
 
 
 def encoded(drawn: Figure, suffix: str) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings():
-        if suffix == "svg":  # its reader brings the fonts
-            warnings.filterwarnings("ignore", "Glyph .* missing")
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # one for each letter
         drawn.savefig(content, format=suffix, metadata=FILES[suffix])
     return content.getvalue()
 

@@ -91,16 +91,30 @@ def charts(rows: list[Result], store: Store, kinds: Sequence[str] = FIGURES) -> 
 def _off_the_axes(chart: Chart, drawn: list[Entry]) -> list[str]:
     """Probit axes hold no rate of 0 or 100%, nor any near them."""
     dots = {each.colour for each in chart.series if each.style == "dots"}
+    lines = {each.colour: each for each in chart.series if each.style == "line"}
+    lost = [
+        f"The curve of {e.label} lies off the axes."
+        for e in drawn
+        if (line := lines.get(e.colour)) and not _on_axes(chart, line.x, line.y)
+    ]
     off = [
         f"{e.label} (FAR\xa0{number('far', far / 100)}%, FRR\xa0{number('frr', frr / 100)}%)"
         for e in drawn
         for far, frr in [e.rates]
-        if e.colour in dots
-        and not (chart.x.low <= far <= chart.x.high and chart.y.low <= frr <= chart.y.high)
+        if e.colour in dots and not _on_axes(chart, far, frr)
     ]
     if len(off) > MOST_ABREAST:
-        return [f"The thresholds of {len(off)} rows lie off the axes; see their FAR and FRR."]
-    return [f"The threshold of {each} lies off the axes." for each in off]
+        return [
+            *lost,
+            f"The thresholds of {len(off)} rows lie off the axes; see their FAR and FRR.",
+        ]
+    return [*lost, *(f"The threshold of {each} lies off the axes." for each in off)]
+
+
+def _on_axes(chart: Chart, x: Any, y: Any) -> bool:
+    """Whether any of these points is."""
+    across, up = chart.x, chart.y
+    return bool(((across.low <= x) & (x <= across.high) & (up.low <= y) & (y <= up.high)).any())
 
 
 def _source(rows: list[Result]) -> dict[str, Any]:

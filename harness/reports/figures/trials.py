@@ -19,6 +19,7 @@ from samehand.reports.tables import number
 
 POINTS = 150
 BINS = 40
+MOST_THRESHOLDS = 4  # lines across a histogram
 TAIL = 0.002  # of each class, left off either end of a histogram so that outliers do not squash it
 HUGE = 1e300  # scores past this are drawn as if infinite
 
@@ -67,7 +68,7 @@ def det(entry: Entry, outcome: Outcome) -> Chart | None:
     reach = max(min(2.5 * eer, 90), 1.05 * np.nan_to_num(entry.rates).max())
     high = next((tick for tick in (50, 80, 95) if reach < tick), 99)
     series = [Series(entry.named("eer", "EER"), *error_rates(curve), entry.colour)]
-    notes = [] if low <= eer <= high else [f"The curve of {entry.label} lies off the axes."]
+    notes = []
     if not np.isnan(entry.rates).any():
         series.append(entry.at(*entry.rates))
         notes.append("A solid mark is the threshold used.")
@@ -109,10 +110,18 @@ def scores(entry: Entry, outcome: Outcome) -> Chart | None:
         if (missing := 1 - shares.sum() / 100) > 1e-9:
             outside.append(f"{number('far', missing)}% of {name}")
     top = 1.08 * max(float(each.y.max()) for each in series)
-    thresholds = np.unique(outcome.thresholds)
-    if len(thresholds) == 1 and edges[0] <= thresholds[0] <= edges[-1]:
-        series.append(guide([thresholds[0]] * 2, [0, top], "threshold"))
+    thresholds = np.unique(outcome.thresholds[~np.isnan(outcome.thresholds)])
     notes = [f"System {entry.label}."]
+    if len(thresholds) > MOST_THRESHOLDS:
+        notes.append(f"Its {len(thresholds):,} thresholds, which vary by fold, are not drawn.")
+    else:
+        label = "threshold" if len(thresholds) == 1 else "thresholds"
+        for threshold in thresholds:
+            if edges[0] <= threshold <= edges[-1]:
+                series.append(guide([threshold] * 2, [0, top], label))
+                label = ""
+            else:
+                notes.append(f"The threshold {threshold:.3g} lies off the axis.")
     notes += [f"Off the axis, infinite or absent: {', '.join(outside)} scores."] if outside else []
     axes = Axis("score", edges[0], edges[-1]), Axis("share of trials (%)", 0, top)
     return Chart("Genuine and impostor scores", *axes, series, notes)

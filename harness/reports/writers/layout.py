@@ -11,6 +11,8 @@ from samehand.reports.tables import Cell, Table, printable
 
 LABEL_ROOM = 18  # labels are folded to this before columns move to a second grid
 PROSE_ROOM = 30  # and text among the numbers to this
+# Within a name, where it folds best: after a separator, and between the words of a class's name.
+JOINTS = re.compile(r"(?<=[:=/+,])(?=\S)|(?<=\w{3}[._])(?=[A-Za-z])|(?<=[a-z])(?=[A-Z][a-z])")
 
 
 @dataclass(frozen=True)
@@ -61,11 +63,9 @@ def layout(table: Table, width: int, small: float = 1, room: int = LABEL_ROOM) -
 def fold_points(text: str, size: int) -> list[str]:
     """Pieces that may start a line: a spec folds at its separators."""
     pieces = re.findall(r"[^ :+/,-]+(?: [*†]$|[ :+/,-]*)|[ :+/,-]+", text)
-    return [
-        part
-        for p in pieces
-        for part in (chop_cells(p, size) if cell_len(p) > size + p.endswith(" ") else [p])
-    ]
+    for cut in (JOINTS.split, lambda piece: chop_cells(piece, size)):
+        pieces = [part for p in pieces for part in (cut(p) if cell_len(p.rstrip()) > size else [p])]
+    return pieces
 
 
 def folded(text: str, size: int) -> list[str]:

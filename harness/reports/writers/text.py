@@ -1,22 +1,83 @@
 """Tables for the terminal."""
 
+import re
 import textwrap
+from dataclasses import replace
 
 from rich.cells import cell_len
 
+from samehand.core.arrays import groups
 from samehand.reports.tables import DIGIT_SPACE, Cell, Table, aligned, printable
-from samehand.reports.writers.layout import folded, layout
+from samehand.reports.writers.layout import LABEL_ROOM, Layout, folded, layout
 
 BOLD, DIM = 1, 2
+NARROW_LABEL = 11  # holds `recommended`
+MOST_IN_A_NOTE = 12  # rows
+_ASIDES = r".* vs (best|ref\.)", "uses"  # the columns that may become notes, in this order
 
 
 def paint(text: str, code: int, colour: bool) -> str:
     return f"\x1b[{code}m{text}\x1b[0m" if colour and code and text.strip() else text
 
 
+def _fitted(table: Table, width: int) -> tuple[Table, Layout]:
+    """To save a further grid, labels fold onto their intervals' line and asides become notes."""
+    forms, found = [table], []
+    for aside in _ASIDES if len(table.rows) <= MOST_IN_A_NOTE else ():
+        forms += [_as_note(form, aside) for form in forms]
+    for form in map(aligned, forms):
+        for room in (LABEL_ROOM, NARROW_LABEL):
+            plan = layout(form, width, room=room)
+            if room == LABEL_ROOM or _folds_once(form, plan):
+                found.append((form, plan))
+                if len(plan.grids) == 1:
+                    return form, plan
+    return min(found, key=lambda each: len(each[1].grids))
+
+
+def _folds_once(table: Table, plan: Layout) -> bool:
+    """Whether every label takes two lines at most, and keeps its words whole."""
+    return all(
+        len(folded(row[c].text, grid[c])) <= 2
+        and all(cell_len(word) <= grid[c] for word in re.findall(r"\w+", row[c].text))
+        for grid in plan.grids
+        for row in table.rows
+        for c in range(table.labels)
+    )
+
+
+def _as_note(table: Table, heading: str) -> Table:
+    """Without the column that has such a heading. A note holds its cells, by system."""
+    found = [c for c, header in enumerate(table.headers) if re.fullmatch(heading, header)]
+    if not found or table.headers[0] != "system":
+        return table
+    column, names = found[0], [re.sub(r" [*†]$", "", row[0].text) for row in table.rows]
+    cells = [(name, row[column]) for name, row in zip(names, table.rows, strict=True)]
+    if len(set(names)) < len(names):
+        return table
+    parts = []
+    for same in groups((each for each in cells if each[1].text), lambda each: each[1]):
+        who, cell = ", ".join(name for name, _ in same), same[0][1]
+        value = f"{cell.text} ({cell.interval})" if cell.interval else cell.text
+        parts.append(
+            f"{value} ({who})"
+            if column in table.texts
+            else f"{who} {value.replace(' ', DIGIT_SPACE)}"
+        )
+    return replace(
+        table,
+        headers=[header for c, header in enumerate(table.headers) if c != column],
+        rows=[[cell for c, cell in enumerate(row) if c != column] for row in table.rows],
+        notes=[
+            f"{table.headers[column].replace('uses', 'Data used')}: {'; '.join(parts)}.",
+            *table.notes,
+        ],
+        labels=table.labels - (column < table.labels),
+    )
+
+
 def as_text(table: Table, width: int, colour: bool) -> str:
-    table = aligned(table)
-    plan = layout(table, width)
+    table, plan = _fitted(table, width)
 
     def lines_of(cell: Cell, size: int, is_label: bool, is_header: bool) -> list[str]:
         """Each is exactly `size` wide."""
@@ -46,7 +107,10 @@ def as_text(table: Table, width: int, colour: bool) -> str:
         return [(" " * plan.gap).join(parts) for parts in zip(*cells, strict=True)]
 
     def prose(text: str, code: int) -> list[str]:
-        wrapped = textwrap.wrap(printable(text), width, break_on_hyphens=False)
+        for letters in range(width, 0, -1):  # some are two columns wide
+            wrapped = textwrap.wrap(printable(text), letters, break_on_hyphens=False)
+            if all(cell_len(line) <= width for line in wrapped):
+                break
         return [paint(line, code, colour) for line in wrapped]
 
     lines = [*prose(table.title, BOLD), *prose(table.subtitle, 0)]

@@ -106,7 +106,6 @@ def test_the_level_matrix_holds_every_trial(cli):
     assert f" {matrix[0, 1]} " in cli("report", "--figure", "levels").out
 
 
-@pytest.mark.filterwarnings("ignore:Glyph")
 def test_files_and_the_terminal_keep_names_as_text(cli, named_results, names):
     words = "report", "--results", named_results, "--figure", "det"
     for suffix, start in (("svg", b"<?xml"), ("pdf", b"%PDF"), ("png", b"\x89PNG")):

@@ -69,3 +69,21 @@ def test_tables_fit_80_columns_with_every_number_whole(rows):
     assert max(map(cell_len, out.splitlines())) <= 80
     for name in ("eer", "origin", "user_eer"):
         assert out.count(f"–{100 * rows[f'{name}_high'][0]:.1f}") >= len(rows)
+
+
+@pytest.mark.parametrize(
+    "name", ["scaled-manhattan", "打鍵" * 20, "sklearn.svm.OneClassSVM:nu=0.1"]
+)
+def test_the_usual_table_is_one_block_and_loses_nothing(keep_with_gap, name):
+    usual = {"metrics": "eer far frr origin auc user_eer", "unused": "visits"}
+    keep_with_gap(2, system="recommended", uses="keys, pointer", **usual)
+    keep_with_gap(1, system=name, uses="pointer", **usual)
+    rows = samehand.leaderboard()
+    out = samehand.render(rows)
+    assert sum(line.startswith("─") for line in out.splitlines()) == 1
+    assert max(map(cell_len, out.splitlines())) <= 80
+    gap, low, high = (100 * rows[f"difference{end}"][1] for end in ("", "_low", "_high"))
+    text = " ".join(out.split())
+    assert f"+{gap:.1f} ({low:#.3g} to {high:#.3g})." in text
+    assert "Data used: keys, pointer (recommended); pointer (" in text
+    assert "EER vs best:" not in samehand.render(rows, width=160)

@@ -2,14 +2,22 @@ import html
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
+from matplotlib.font_manager import fontManager
 from sklearn.naive_bayes import GaussianNB
 
 import samehand
+from samehand.evaluation.store import Store
 from samehand.plugins import registry
 from samehand.plugins.interfaces import Algorithm
+from samehand.reports.figures.trials import Entry, scores
+from samehand.reports.participants import unnamed_note
+from samehand.reports.ranking import ranked
 
 LONG = "sklearn.ensemble.RandomForestClassifier:n_estimators=20"
 # Each figure's texts: their size in points, and whether they lie within it.
@@ -18,6 +26,11 @@ FIGURE_TEXTS = """() => [...document.querySelectorAll("svg text")].map((text) =>
     const scale = frame.width / text.ownerSVGElement.viewBox.baseVal.width;
     const points = 0.75 * scale * parseFloat(getComputedStyle(text).fontSize);
     return [points, own.left >= frame.left - 1 && own.right <= frame.right + 1];
+})"""
+WHOLE_WORDS = """(cell) => [...cell.childNodes].filter((node) => node.data).every((word) => {
+    const range = new Range();
+    range.selectNode(word);
+    return word.length < 20 && range.getClientRects().length === 1;
 })"""
 
 
@@ -70,6 +83,7 @@ def test_long_names_fit_a_phone_and_a4(browser, keep_with_gap):
         assert 0 <= name["x"] < name["x"] + name["width"] <= last["x"] + 1
         assert last["x"] + last["width"] <= 390
     assert all(inside for _, inside in page.evaluate(FIGURE_TEXTS))
+    assert page.locator("td", has_text=LONG).first.evaluate(WHOLE_WORDS)
     keys = "; ".join(page.locator("#columns + dl dt").all_text_contents()).split("; ")
     assert set(page.locator("th").all_text_contents()) == set(keys)
     page.locator("#key").scroll_into_view_if_needed()
@@ -97,7 +111,15 @@ def test_real_data_comes_first_and_every_stand_in_figure_says_so(cli, keep_with_
 
 @pytest.mark.parametrize(
     "folder",
-    ["/home/Ada L/", "/srv/Ada (HR)/", "Ada (HR)/", "./Ada's,2/", "~/Ada/", "C:\\Ada\\"],
+    [
+        "/home/Ada L/",
+        "/srv/Ada (HR)/",
+        "Ada (HR)/",
+        "./Ada's,2/",
+        "~/Ada/",
+        "C:\\Ada\\",
+        "data/Ada/",
+    ],
 )
 def test_it_names_no_person_and_no_folder(keep_with_gap, text_of_page, folder):
     data, system = f"{folder}study/keys.csv", f"fusion:members=({folder}mine.py)+knn"
@@ -119,6 +141,48 @@ def test_files_of_one_name_stay_apart_without_their_folders(keep_with_gap):
     assert not re.search("Ada|Grace", page)
     det = re.search(r'data-kind="det".*?</figure>', page, re.DOTALL)[0]
     assert all(name in det for name in ("…1/mine.py", "…2/mine.py", "either/or"))
+
+
+def test_a_task_answers_to_its_name_on_the_page(keep_with_gap, text_of_page):
+    paths = [f"{folder}/keys.csv" for folder in ("Ada", "Bea", "Cat", "../data/raw")]
+    for path in paths:
+        keep_with_gap(1, task=path, data=path)
+    names = re.findall(r"<h3>(\S+) <span", text_of_page())
+    assert sorted(names) == ["../data/raw/keys.csv", "…1/keys.csv", "…2/keys.csv", "…3/keys.csv"]
+    for name, path in zip(names, samehand.leaderboard()["task"], strict=True):
+        assert samehand.leaderboard(task=name)["task"].to_list() == [path]
+    assert samehand.leaderboard("…/keys.csv")["task"].to_list() == paths[:3]
+    assert re.findall(r"<h3>(\S+) <span", text_of_page(task=paths[1:3])) == names[2:]
+
+
+def test_neither_notes_nor_groups_name_participants(cli, people, text_of_page):
+    name = pl.format("Ada (no. {})", "user")
+    table = people().head(61).with_columns(user=name, mail=name + "@example.org")
+    Path("study/Ada").mkdir(parents=True)
+    table.write_csv("study/keys.csv")
+    Path("study/Ada/letter.txt").write_text("Dear Ada")
+    samehand.compare("study", "manhattan", by="mail")
+    page = text_of_page()
+    assert "Ada" not in page
+    assert "with fewer than two samples: 1 person.<" in page and "by mail is left out" in page
+    own = Path(cli("report", "--unredacted").out.strip()).read_text("utf-8")
+    for text in ("1 person (Ada (no. 5))", "1)@example", "letter.txt"):
+        assert text in own
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"Ada.csv": "key"}, {"a/1.csv": "user", "Ada/2.csv": "user"}],
+    ids=["one person's", "several files"],
+)
+def test_notes_on_files_name_nobody(files):
+    for start, (name, kind) in enumerate(files.items()):
+        times = 1000.0 * (100 * start + np.arange(20))
+        keys = pl.DataFrame({"key": "a", "press": times, "release": times + 80})
+        (path := Path("study", name)).parent.mkdir(parents=True, exist_ok=True)
+        (keys.with_columns(user=pl.lit("Ada")) if kind == "user" else keys).write_csv(path)
+    notes = samehand.data.load("study").notes
+    assert "Ada" in " ".join(notes) and "Ada" not in " ".join(map(unnamed_note, notes))
 
 
 CORPUS = """
@@ -143,16 +207,22 @@ systems = ["manhattan"]
 
 
 def test_every_command_gives_its_row_and_no_further_task(cli, people, text_of_page):
-    for folder in ("corpora", "Team (HR)"):
+    for folder in ("corpora", "data", "Team (HR)", "a (b"):
         Path(folder).mkdir()
-    for seed, name in enumerate(("keys.csv", "corpora/table.csv", "Team (HR)/own.csv")):
+    names = "keys.csv", "corpora/table.csv", "Team (HR)/own.csv", "a (b/odd.csv"
+    for seed, name in enumerate(names):
         people(seed).head(96).write_csv(name)
-    people(5).head(48).write_csv("others.csv")
+    people(5).head(48).write_csv("data/others.csv")
     Path("stored.py").write_text(CORPUS)
     Path("mine.toml").write_text(SUITE)
     samehand.run("mine.toml", data_dir="corpora", by="hand", repeats=2, seed=1)
     samehand.compare("./stored.py", "manhattan", data_dir=Path("corpora").resolve(), far=0.1)
-    options = {"by": "hand", "repeats": 2, "background": "others.csv", "different_people": True}
+    options = {
+        "by": "hand",
+        "repeats": 2,
+        "background": "data/others.csv",
+        "different_people": True,
+    }
     samehand.compare(
         "keys.csv", "manhattan", "euclidean", name="-it's", reference="euclidean", **options
     )
@@ -160,15 +230,20 @@ def test_every_command_gives_its_row_and_no_further_task(cli, people, text_of_pa
     samehand.compare("keys.csv", GaussianNB(), name="object")
     samehand.compare(people().head(96), "manhattan")
     samehand.compare("Team (HR)/own.csv", "manhattan")
+    samehand.compare("a (b/odd.csv", "manhattan", column="user=user")
 
     def board():
         return samehand.leaderboard().drop("finished", "seconds").to_dicts()
 
     before, page = board(), text_of_page()
     reasons = re.findall(r"^# No command: \w+ (\w+ \w+)", page, re.MULTILINE)
-    assert sorted(reasons) == ["data was", "system was", "would show"]
-    commands = re.findall(r"^samehand .*$", page, re.MULTILINE)
-    assert len(commands) == len(before) - 3 == 7
+    assert sorted(reasons) == ["data has", "data was", "system was", "would show"]
+    shared, commands = (
+        re.findall(r"^samehand .*$", text, re.MULTILINE)
+        for text in (page, text_of_page(unredacted=True))
+    )
+    assert len(commands) == len(before) - 3 == 8
+    assert shared == [command for command in commands if "Team" not in command]
     for command in commands:
         [row] = [row for row in before if row["command"] == command]
         Path(f"results/runs/rows/{row['result']}.npz").unlink()  # so that it is computed again
@@ -231,3 +306,28 @@ def test_a_threshold_off_the_axes_is_noted(keep):
     notes = " ".join(" ".join(text.get_text() for text in samehand.figure("det").texts).split())
     assert "The threshold of strict (FAR 0.0%, FRR 25.0%) lies off the axes." in notes
     assert "even" not in notes
+
+
+def test_a_curve_is_off_the_axes_only_if_none_of_it_shows(keep_with_gap):
+    keep_with_gap(1, system="weak")
+    keep_with_gap(50, system="perfect")
+    notes = " ".join(" ".join(text.get_text() for text in samehand.figure("det").texts).split())
+    assert re.findall(r"The curve of (\w+) lies off", notes) == ["perfect"]
+
+
+def test_a_histogram_draws_or_notes_each_threshold(keep_with_gap):
+    outcome = replace(keep_with_gap(1), thresholds=np.array([0.25, 0.5, 99]))
+    chart = scores(Entry(ranked(None, None, Store(None))[0], "s", 0), outcome)
+    assert [each.x[0] for each in chart.series if each.style == "guide"] == [0.25, 0.5]
+    assert "The threshold 99 lies off the axis." in chart.notes
+
+
+def test_a_figure_borrows_letters_from_other_fonts_or_says_once_that_it_cannot(
+    keep_with_gap, caplog, monkeypatch
+):
+    shipped = [font for font in fontManager.ttflist if font.name in ("DejaVu Sans", "STIXGeneral")]
+    monkeypatch.setattr(fontManager, "ttflist", shipped)
+    keep_with_gap(1, system="\N{SCRIPT SMALL G} 名前")
+    [name] = samehand.figure("det", output="det.png").legends[0].texts
+    assert name.get_fontfamily()[1:] == ["STIXGeneral"]
+    assert caplog.messages == ["No installed font has 前名, so det.png shows boxes. Use .svg."]
