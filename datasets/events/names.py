@@ -8,9 +8,7 @@ from collections import Counter
 import polars as pl
 
 from samehand.core.frames import distinct, mapped
-
-# Shift changes what a key prints, even between its press and its release. The layout is US.
-_UNSHIFTED = dict(zip('~!@#$%^&*()_+{}|:"<>?', "`1234567890-=[]\\;',./", strict=True))
+from samehand.modalities.keys import UNSHIFTED
 
 # Each key's JavaScript key codes and its other names.
 _KEYS = {
@@ -141,4 +139,4 @@ def _name(key: str, codes: bool) -> str:
             r"^(key[._]|keycode_|vk_|key(?=\w$)|digit|numpad(?=.))|(?<=\w)[_ ](?=\w)", "", key
         )
         key = modifier[1] if (modifier := _MODIFIER.fullmatch(key)) else key
-    return key if key.isdecimal() else _NAMES.get(key, _UNSHIFTED.get(key, key))
+    return key if key.isdecimal() else _NAMES.get(key, UNSHIFTED.get(key, key))

@@ -20,9 +20,7 @@ def distinct(texts: pl.Series) -> list[str]:
 
 def all_match(texts: pl.Series, pattern: str) -> bool:
     """Whether the pattern fits the whole of each text or category."""
-    if len(texts) <= FEW:
-        return all(re.fullmatch(pattern, text) for text in distinct(texts))
-    return texts.unique().cast(pl.String).str.contains(f"^(?:{pattern})$").all()
+    return all(map(re.compile(pattern).fullmatch, distinct(texts)))
 
 
 def mapped(texts: pl.Series, meant: Callable[[str], object], kind: Kind = pl.String) -> pl.Series:
@@ -44,10 +42,7 @@ def mapped(texts: pl.Series, meant: Callable[[str], object], kind: Kind = pl.Str
 
 def numbered(words: pl.Series) -> Ints:
     """Each value's position in its Enum."""
-    if len(words) > FEW or words.has_nulls() or not isinstance(kind := words.dtype, pl.Enum):
-        return words.to_physical().to_numpy()
-    places = {word: place for place, word in enumerate(kind.categories.to_list())}
-    return np.array([*map(places.get, words.to_list())], np.min_scalar_type(len(places)))
+    return words.to_physical().to_numpy()
 
 
 def blank(name: str, kind: Kind, rows: int) -> pl.Series:
@@ -63,6 +58,18 @@ def with_changed(table: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.DataFr
         else:
             changed.hstack([column], in_place=True)
     return changed
+
+
+def only(table: pl.DataFrame, kept: pl.Series) -> pl.DataFrame:
+    """As filter, where most often all the rows are kept, or none."""
+    count = kept.sum()
+    return table if count == table.height else table.filter(kept) if count else table.clear()
+
+
+def at(table: pl.DataFrame, rows: Ints | pl.Series) -> pl.DataFrame:
+    """As table[rows], on one thread."""
+    rows = rows if isinstance(rows, pl.Series) else pl.Series(rows.astype(np.uint32))
+    return pl.DataFrame([column[rows] for column in table])
 
 
 def without(table: pl.DataFrame, *names: str) -> pl.DataFrame:

@@ -125,6 +125,11 @@ class Modality(Plugin):
         table = self.declared(table)
         return with_changed(table, [digested(c) for c in table if c.dtype in TEXTS])
 
+    def withheld(self, table: pl.DataFrame) -> list[str]:
+        """The columns that `mask` leaves out."""
+        kept = self.mask(table).columns
+        return [name for name in table.columns if name not in kept]
+
     def declared(self, table: pl.DataFrame) -> pl.DataFrame:
         """Without further columns, which could hold anything."""
         known = ("sample", *self.columns, *self.channels)

@@ -11,9 +11,8 @@ _MEASURE = re.compile(
     r"|pressure|latency|duration|interval|timing|delay|gap|seek|area|size|touch|(di|bi|tri)gra(m|ph)"
 )
 _UNIT = re.compile(r"[mun]s|sec|sd|std|var|avg|min|max|med|sum|iqr|mad|per|all|to|of")
-_NUMBER = re.compile(
-    r"(key|digit|numpad|code|vk)?\d+|zero|one|two|three|four|five|six|seven|eight|nine"
-)
+_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_NUMBER = re.compile("|".join([r"(key|digit|numpad|code|vk)?\d+", *_DIGITS]))
 _SYMBOL = re.compile(
     r"\W|period|dot|comma|(back)?slash|minus|dash|hyphen|plus|equals?|(semi)?colon|(back)?quote"
     r"|apostrophe|underscore|exclam(ation)?|question|hash|dollar|percent|caret|ampersand|asterisk"
@@ -31,9 +30,9 @@ def masked_names(names: Sequence[str]) -> list[str]:
 
     Only the columns' order tells them apart, since a key's digest is undone by trying every key.
     """
-    spelt = list(dict.fromkeys(key[0].lower() for name in names for key in _keys_in(name)))
-    numbers = [word for word in spelt if word.isdecimal()]
-    others = "".join(word for word in spelt if not word.isdecimal())
+    words = list(dict.fromkeys(key[0].lower() for name in names for key in _keys_in(name)))
+    numbers = [word for word in words if word.isdecimal()]
+    others = "".join(word for word in words if not word.isdecimal())
     start = int(numbers[0]) if numbers else 0
     counts_up = start <= 1 and [*map(int, numbers)] == [*range(start, start + len(numbers))]
     if counts_up and others in ("", "xy", "xyz"):  # places and axes, as in `hold_1`
@@ -44,6 +43,24 @@ def masked_names(names: Sequence[str]) -> list[str]:
         seen[new] += 1
         numbered.append(name if new == name else f"{new}#{seen[new]}of{total[new]}")
     return numbered
+
+
+def spelt(names: Sequence[str]) -> set[str]:
+    """The letters and digits that `masked_names` takes out of these names."""
+    if masked_names(names) == list(names):
+        return set()
+    words = (key[0].lower() for name in names for key in _keys_in(name))
+    return {character for word in words for character in _characters(word)}
+
+
+def _characters(word: str) -> str:
+    if _class_of(word) == SYMBOL:
+        return ""
+    if word in _DIGITS:
+        return str(_DIGITS.index(word))
+    word = re.sub("^(key|digit|numpad|code|vk)(?=.)", "", word)
+    is_code = word.isdecimal() and len(word) <= 3 and chr(int(word)).isalnum()
+    return chr(int(word)).lower() if is_code else word
 
 
 def unspelt(name: str) -> str:

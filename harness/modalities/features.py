@@ -9,16 +9,16 @@ from samehand.core.arrays import Floats
 from samehand.core.modality import Modality
 from samehand.modalities.feature_names import masked_names
 
-_TYPED = re.compile(
-    r"(card|credit.?card|pan|pin|cv[cv]|otp|ssn|iban|account|phone|zip|pass(word|code)|typed"
-    r"|(key|char|vk|scan)?.?code)(.?(no|num|number|code))?(s|.?\d+|[\W_])?",
+TYPED = re.compile(
+    r"(card|credit[\W_]?card|pan|pin|cv[cv]|otp|ssn|iban|account|phone|zip|pass(word|code|phrase)"
+    r"|typed|((key|char|vk|scan)[\W_]?)?code)([\W_]?(no|nr|num|number|code))?s?[\W_]?\d*",
     re.IGNORECASE,
 )
 LONGEST_MEASURE = 1e11  # a whole number past this is an identifier: in nanoseconds it is 100 s
 
 
 def _is_typed(column: pl.Series) -> bool:
-    if _TYPED.fullmatch(column.name):
+    if TYPED.fullmatch(column.name):
         return True
     values = column.to_numpy()
     long = values[values >= LONGEST_MEASURE]
@@ -43,9 +43,12 @@ class Features(Modality):
     def measures(self, table: pl.DataFrame) -> list[pl.Expr]:
         return [pl.nth(index) for index, name in enumerate(table.columns) if name != "sample"]
 
+    def withheld(self, table: pl.DataFrame) -> list[str]:
+        """The columns that hold what was typed, as a card's number or a key's code."""
+        return [column.name for column in table if _is_typed(column)]
+
     def mask(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Without the columns that hold what was typed, as a card's number or a key's code."""
-        if typed := [column.name for column in table if _is_typed(column)]:
+        if typed := self.withheld(table):
             table = table.drop(typed) if table.width - len(typed) > 1 else table.clear()
         names = zip(table.columns, masked_names(table.columns), strict=True)
         changed = {old: new for old, new in names if old != new}

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from samehand.core.arrays import Ints
-from samehand.core.frames import mapped, with_changed, without
+from samehand.core.frames import mapped, only, with_changed, without
 from samehand.core.modality import FOLLOWS, Modality, Pace
 from samehand.modalities.motion import AXES
 
@@ -17,6 +17,8 @@ UNKNOWN, META = "unknown", "meta"
 CLASSES = LEFT, LETTER, NUMBER, SYMBOL = "lefthand", "letter", "number", "symbol"
 LEFT_HAND = set("qwertasdfgzxcvb")
 PROSE_WORDS = 4
+# Shift changes what a key prints, even between its press and its release. The layout is US.
+UNSHIFTED = dict(zip('~!@#$%^&*()_+{}|:"<>?', "`1234567890-=[]\\;',./", strict=True))
 # These tell how someone edits and not what they write, so they keep their names.
 KEPT = {UNKNOWN, META, "shift", "capslock", "ctrl", "alt", "escape", "insert", "space", "tab"}
 KEPT |= {"enter", "backspace", "delete", "left", "right", "up", "down", "home", "end"}
@@ -57,10 +59,11 @@ class Keys(Modality):
 
     def clean(self, table: pl.DataFrame, counts: Counter[str]) -> pl.DataFrame:
         table = _lost_under_meta(_without_repeats(table, counts))
-        released = table.filter(RELEASE.is_finite())
-        kept = released.filter(RELEASE >= PRESS)
-        counts[UNRELEASED] += table.height - released.height
-        counts["Keys released before their press, dropped"] += released.height - kept.height
+        press, release = table["press"].to_numpy(), table["release"].to_numpy()
+        released = np.isfinite(release)
+        kept = only(table, pl.Series(released & (release >= press)))
+        counts[UNRELEASED] += table.height - int(released.sum())
+        counts["Keys released before their press, dropped"] += int(released.sum()) - kept.height
         counts[UNNAMED] += int((kept["key"] == UNKNOWN).sum())
         return kept
 
@@ -125,19 +128,20 @@ def _without_repeats(table: pl.DataFrame, counts: Counter[str]) -> pl.DataFrame:
     X11 releases the key and presses it again at one instant. Other loggers give each repeat the
     same release, or none. A coarse timer or a shared name feigns all that, but not the rhythm.
     """
-    before, row, wait = RELEASE.shift(), pl.col("row"), pl.col("wait")
-    touches = (PRESS - before).is_between(0, 2) | (before == RELEASE)
-    rows = table.select(touches.fill_null(True) & FOLLOWS).to_series().arg_true()
-    if rows.is_empty():
+    now, last, row, wait = table[1:], table[:-1], pl.col("row"), pl.col("wait")
+    gap = now["press"] - last["release"]
+    touches = ((gap >= 0) & (gap <= 2)) | (last["release"] == now["release"])
+    touches = touches.fill_null(True) if touches.has_nulls() else touches
+    linked = touches & (now["sample"] == last["sample"]) & (now["key"] == last["key"])
+    if not linked.any():
         return table
-    now, last = table[rows], table[rows - 1]
-    links = now.with_columns(row=rows, wait=PRESS - last["press"], gap=PRESS - last["release"])
-    links = links.filter(now["key"] == last["key"])
+    links = now.with_row_index("row", 1).with_columns(wait=PRESS - last["press"], gap=gap)
+    links = links.filter(linked)
     chain = ((row.diff() != 1) | ~wait.is_between(0, PERIOD_MS, "none")).fill_null(True).cum_sum()
     brief = HOLD.first().is_between(0, PERIOD_MS / 2, "right")
     evident = (pl.len() >= 3) | (brief & ((pl.len() == 2) | (pl.col("gap").first() == 0)))
     is_held = wait.first().is_between(DELAY_MS, REPEAT_MS) & evident
-    repeats = links.with_columns(chain=chain).filter(is_held.over("chain")) if len(links) else links
+    repeats = links.with_columns(chain=chain).filter(is_held.over("chain"))
     counts[REPEATS] += repeats.height
     if repeats.is_empty():
         return table

@@ -70,8 +70,9 @@ def masked(corpus: Corpus) -> Corpus:
     tables = {name: kind.mask(corpus.tables[name]) for name, kind in kinds.items()}
     notes = corpus.notes
     for name in (name for name, kind in kinds.items() if kind.wide):
-        if count := corpus.tables[name].width - tables[name].width:
-            notes += (f"Columns of {name} left out, as they may hold what was typed: {count}.",)
+        if tables[name].width < corpus.tables[name].width:
+            columns = ", ".join(kinds[name].withheld(corpus.tables[name]))
+            notes += (f"Columns of {name} left out, as they may hold what was typed: {columns}.",)
     if lost := " and ".join(name for name, table in tables.items() if table.is_empty()):
         tables = {name: table for name, table in tables.items() if table.height}
         if not tables:

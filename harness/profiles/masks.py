@@ -17,15 +17,11 @@ from samehand.evaluation.sources import is_masked
 from samehand.modalities.feature_names import unnumbered
 from samehand.modalities.features import Features
 from samehand.modalities.keys import LEFT, LETTER, NUMBER, Keys
-from samehand.modalities.web import Visits
 from samehand.plugins import modalities
+from samehand.profiles.session_names import relabelled
 from samehand.profiles.settings import Settings
 
 log = logging.getLogger("samehand")
-ADDRESS = r"(?i)://|^/|\?.+=|%2f|\w@\w|[a-z\d]\.[a-z]{2,}\b|\b\d{1,3}(\.\d{1,3}){3}\b"
-ERASED = r"[^\x08]\x08"  # a character and the Backspace after it
-SLIPS = 8  # in a row
-TELLING = 4  # characters; a shorter label matches by chance
 
 
 def settled(
@@ -40,7 +36,7 @@ def settled(
     if not settings.secret and (is_masked(keys) or (keys is None and enrolled is None)):
         settings = settings.holding(enrolled) if enrolled else settings
         settings = replace(settings, secret=secrets.token_hex(16), real_keys=False)
-        enrolled = enrolled and _masked(_relabelled(enrolled), settings.secret)
+        enrolled = enrolled and _masked(relabelled(enrolled), settings.secret)
     if keys == "real":
         settings = replace(settings, real_keys=True)
     if added and not (settings.secret or settings.real_keys):
@@ -48,7 +44,7 @@ def settled(
             "These profiles were made before keys were masked, so typed text and addresses can be "
             "read from them. Mask them with --keys masked, or keep them so with --keys real."
         )
-    added = _relabelled(added) if added and settings.secret else added
+    added = relabelled(added) if added and settings.secret else added
     return settings, enrolled, added and as_held(added, enrolled, settings.secret)
 
 
@@ -86,41 +82,6 @@ def _masked(corpus: Corpus, secret: str) -> Corpus:
         for name, table in masked.tables.items()
     }
     return replace(masked, tables=tables)
-
-
-def _relabelled(corpus: Corpus) -> Corpus:
-    """With a number for each session that is named by an address or by what was typed in it."""
-    labels, session = corpus.samples.select("user", "session"), pl.col("session")
-    tables, telling = corpus.recordings.tables, session.str.contains(ADDRESS)
-    if "page" in tables.get(Visits.table, ()):
-        pages = tables[Visits.table]["page"].unique().implode()
-        telling |= session.is_in(pages) & (session.str.len_chars() >= TELLING)
-    if "key" in tables.get(Keys.table, ()):
-        key, text = pl.col("key").replace("backspace", "\b"), pl.col("key")
-        keys = tables[Keys.table].with_columns(key).filter(text.str.len_chars() == 1)
-        for _ in range(SLIPS):
-            text = text.str.replace_all(ERASED, "")
-        texts = keys.group_by("sample").agg(pl.col("key").str.join()).with_columns(text)
-        labels = labels.with_row_index("sample").join(
-            texts, "sample", "left", maintain_order="left"
-        )
-        for others in r"\P{L}", r"\D":  # letters and digits apart, as `!` is recorded as `1`
-            a, b = (
-                c.str.to_lowercase().str.replace_all(others, "") for c in (session, pl.col("key"))
-            )
-            telling |= (_spells(a, b) | _spells(b, a)).any().over("user", "session")
-    if not (marked := labels.select(telling.fill_null(False)).to_series()).any():
-        return corpus
-    log.warning("Sessions that were named by an address or by typed text are numbered instead.")
-    number = pl.format("masked-{}", pl.Series(corpus.sessions + 1))
-    named = pl.when(marked).then(number).otherwise(session)
-    return replace(corpus, samples=corpus.samples.with_columns(session=named))
-
-
-def _spells(part: pl.Expr, whole: pl.Expr) -> pl.Expr:
-    """A session called `test` is not renamed because "the latest" was typed in a sentence."""
-    least = (whole.str.len_chars() / 2).clip(TELLING, 2 * TELLING)
-    return whole.str.contains(part, literal=True) & (part.str.len_chars() >= least)
 
 
 def _has_masks(corpus: Corpus) -> bool:

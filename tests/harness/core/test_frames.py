@@ -1,8 +1,9 @@
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal, assert_series_equal
 
-from samehand.core.frames import FEW, all_match, distinct, mapped, with_changed, without
+from samehand.core.frames import FEW, all_match, at, distinct, mapped, only, with_changed, without
 
 SIZES = pytest.mark.parametrize("copies", [0, 1, FEW])
 TEXTS = pytest.mark.parametrize("given", [pl.String, pl.Categorical, pl.Enum(["x", "b", "a7"])])
@@ -27,6 +28,13 @@ def test_each_text_is_mapped_once_at_any_size(copies, given, texts, kind, value)
 @pytest.mark.parametrize(("text", "fits"), [("b", True), ("ab", False), ("a\n", False)])
 def test_a_pattern_must_fit_whole_texts(copies, text, fits):
     assert all_match(pl.Series(["a", None, text] * copies, dtype=pl.Categorical), "a|b") == fits
+
+
+@pytest.mark.parametrize("kept", [[True] * 3, [False] * 3, [True, None, False], [True, True, None]])
+def test_rows_are_chosen_as_in_polars(kept):
+    table, mask = pl.DataFrame({"a": [1, 2, 3], "b": ["x", None, "z"]}), pl.Series(kept)
+    assert_frame_equal(only(table, mask), table.filter(mask))
+    assert_frame_equal(at(table, np.flatnonzero(kept)), table.filter(mask))
 
 
 def test_columns_change_as_in_polars_and_the_table_stays():

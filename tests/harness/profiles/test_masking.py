@@ -13,7 +13,9 @@ from samehand.core.arrays import stable_hash
 from samehand.core.modality import Modality
 from samehand.evaluation import sources
 from samehand.modalities.feature_names import masked_names
+from samehand.modalities.features import Features
 from samehand.modalities.keys import CLASSES, KEPT, Keys
+from samehand.profiles.session_names import relabelled
 
 RELEASED = Path(__file__).parents[2] / "released"
 PAGES = ["https://clinic.example/results?name=ada", "/basket/4111", "vim diary.txt"]
@@ -195,8 +197,54 @@ def test_features_that_hold_what_was_typed_are_left_out(caplog):
     table = features(["f1", "f2"]).with_columns(pin=4821 + second, f3=4539148803636473 + second)
     samehand.enrol("profiles", table, SYSTEM)
     assert held()["features"].columns == ["sample", "f1", "f2"]
-    assert "may hold what was typed: 2" in caplog.text
+    assert "may hold what was typed: pin, f3." in caplog.text
     assert samehand.verify("profiles", table[:1])["score"].is_not_null().all()
+
+
+def test_only_whole_words_mark_a_feature_as_typed():
+    kept = ["ping", "ping2", "pane", "zipf", "decode", "xcode", "phoneme", "pinch_1"]
+    secret = ["pin", "PIN_2", "pin2", "pincode", "card no", "card#", "key_code", "credit-card"]
+    table = features(kept + secret).drop("user").with_row_index("sample")
+    assert Features().withheld(table) == secret
+    assert Features().mask(table).columns == ["sample", *kept]
+
+
+def sessions(data, **reading):
+    return set(relabelled(samehand.data.load(data, **reading)).samples["session"])
+
+
+@pytest.mark.parametrize(
+    ("keys", "session"),
+    [("427", "427"), ("a1b", "pw-A1b"), ("ab12c3", "ab12c"), ("x!$", "x!$"), (".,;", ".,;")],
+)
+def test_a_short_secret_names_no_session(keys, session):
+    frame = typed(keys, session)["keystrokes"]
+    assert sessions(frame) - {"1"} in ({"masked-1"}, {"masked-2"})
+    assert sessions(typed(keys, "monday")["keystrokes"]) == {"monday", "1"}
+
+
+@pytest.mark.parametrize(
+    ("names", "columns", "session"),
+    [
+        ("H.t H.i H.e H.five H.Shift.r DD.period.t DD.t.i", {}, ".tie5R"),
+        ("dwell_72 dwell_73 dwell_49", {}, "hi!"),
+        ("H.4 H.8 H.2 H.7", {}, "pin-4827"),
+        ("f1 f2", {"pin": 427}, "0427"),
+        ("f1 f2", {"password": pl.lit("ab1")}, "ab1"),
+        ("f1 f2", {"keycode1": 72, "keycode2": 73, "keycode3": 49}, "hi1"),
+    ],
+)
+def test_a_secret_that_comes_with_features_names_no_session(names, columns, session):
+    labels = pl.Series([session, "monday", "1", "2"] * 20)
+    table = features(names.split()).with_columns(session=labels, **columns)
+    samehand.enrol("profiles", table, SYSTEM)
+    found = set(held()["samples"]["session"])
+    assert {name for name in found if not name.startswith("masked-")} == {"monday", "1", "2"}
+
+
+def test_sessions_from_a_column_of_passwords_are_numbered():
+    table = features(["f1", "f2"]).with_columns(password=pl.Series(["a", "b"] * 40))
+    assert sessions(table, column="session=password") == {"masked-1", "masked-2"}
 
 
 def test_a_session_is_renamed_though_its_name_was_typed_with_a_slip():
