@@ -7,10 +7,8 @@ import numpy as np
 import polars as pl
 
 from samehand.algorithms.checks.closeness import close_pairs, in_noise_units
-from samehand.algorithms.checks.pointer_regularity import MOVE
 from samehand.core.arrays import Floats, Ints, Rows
 from samehand.core.corpus import Recordings
-from samehand.core.frames import numbered
 from samehand.modalities.touch import PLACE, TAP_SPAN
 from samehand.plugins.interfaces import View
 
@@ -37,7 +35,7 @@ class Moves(View):
             table = table.filter(pl.max_horizontal(PLACE.abs()) > TAP_SPAN)
             # Noise changes how the rows of two fingers are mixed.
             table = table.sort("sample", "finger", maintain_order=True)
-        moves = np.flatnonzero(numbered(table["event"]) == MOVE)
+        moves = np.flatnonzero((table["event"] == "move").to_numpy())
         sample, *columns = (table[n].to_numpy()[moves] for n in ("sample", "time", "x", "y"))
         return Rows.by(np.column_stack(columns), sample, recordings.size)
 

@@ -28,9 +28,9 @@ def _unwrapped(frame: pl.DataFrame, *times: str) -> tuple[pl.DataFrame, int]:
     """Continues a 32-bit clock where a sample has times within a day of both of its ends."""
     count = 0
     for top in (WRAP_MS, WRAP_MS // 2):  # unsigned and signed
-        late = pl.col(times[0]).is_between(top - DAY_MS, top)
         instants = frame[times[0]].to_numpy()
         if ((instants >= top - DAY_MS) & (instants <= top)).any():
+            late = pl.col(times[0]).is_between(top - DAY_MS, top)
             wrapped = (pl.col(times) < top - WRAP_MS + DAY_MS) & late.any().over("sample")
             count += frame.select(wrapped.sum()).max_horizontal().item()
             frame = frame.with_columns(pl.col(times) + wrapped.cast(pl.Float64) * WRAP_MS)
@@ -51,9 +51,9 @@ def in_order(frame: pl.DataFrame, *times: str) -> Cleaned:
     timed, counts["Times after a 32-bit clock wrapped, continued"] = _unwrapped(timed, *times)
     if not timed["sample"].is_sorted():
         timed = timed.sort(sample, maintain_order=True)
-    at, of = timed[times[0]], timed["sample"]
+    at, of = timed[times[0]].to_numpy(), timed["sample"].to_numpy()
     backwards = (at[1:] < at[:-1]) & (of[1:] == of[:-1])
-    counts["Rows out of time order, sorted"] = unsorted = int(backwards.sum())
+    counts["Rows out of time order, sorted"] = unsorted = int(np.count_nonzero(backwards))
     return timed.sort(sample, time, maintain_order=True) if unsorted else timed, counts
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from samehand.core.corpus import Corpus
-from samehand.core.frames import with_changed
+from samehand.core.corpus import UNUSABLE, Corpus
+from samehand.core.frames import distinct, mapped, with_changed
 from samehand.core.modality import Modality
 from samehand.datasets.events import cleaning
 from samehand.datasets.events.cleaning import ABSOLUTE_MS
@@ -57,18 +57,18 @@ def assemble(
         raise InputError(" ".join(["it has no rows to use.", *cleaning.notes(intake.counts)]))
     groups = intake.groups.labels()
     timed = {name: modality for name, modality in intake.modalities.items() if name in tables}
+    excused: dict[str, str] = {}
     for name, modality in timed.items():
-        units.check(tables[name], modality, groups["user"])
+        excused = units.check(tables[name], modality, groups["user"], intake.excusing) | excused
     motion = streams.taken(tables, groups)
     window = window or min(timed.get(name, Modality).window for name in tables)
     clocks = {name: timed.get(name, Modality).times[0] for name in tables}
-    stamps = {name: table.select("sample", time=clocks[name]) for name, table in tables.items()}
+    stamps = {n: pl.DataFrame([t["sample"], t[clocks[n]].alias("time")]) for n, t in tables.items()}
     pieces = samples.cut(groups, stamps, 1000 * idle, 1000 * window)
-    starts = optional.dated(pieces.group_by(LABELS).agg(pl.min("start")), sessions)
-    order = samples.ordered(starts, intake.notation.dates).with_row_index()
-    pieces = pieces.join(order, LABELS, maintain_order="left")
+    order, pieces = _indexed(pieces, sessions, intake.notation.dates)
     for name in tables:
-        tables[name] = _renumbered(tables[name], pieces.filter(table=name), clocks[name])
+        index, sizes = (pieces[n].filter(pieces["table"] == name) for n in ("index", "rows"))
+        tables[name] = _renumbered(tables[name], index, sizes, clocks[name])
     cut = groups
     if motion is not None:
         tables["motion"] = streams.joined(motion, groups, pieces, intake.counts)
@@ -82,19 +82,26 @@ def assemble(
     described = intake.metadata.by_sample(order, pieces, groups, markers, intake.counts)
     marked = markers.read(described)
     intake.used |= {"fraud", "genuine"} if markers.hides(described) else set()
-    named = pieces["index"].filter(groups["sample"].is_not_null()[pieces["group"]])
-    frauds = marks.frauds(order, named, marked, intake.notes)
+    frauds = pl.Series("probe", [], pl.UInt32)
+    if marked:
+        named = pieces["index"].filter(groups["sample"].is_not_null()[pieces["group"]])
+        frauds = marks.frauds(order, named, marked, intake.notes)
     uses = dict.fromkeys([*marked, *filter(markers.is_named, trials.columns)], MARK)
     trials = optional.trials(labels, trials, frauds, markers, intake.counts)
     levels = max(2, int(trials["grade"].to_numpy().max(initial=0)) + 1)
-    labels = labels.with_columns(labels["user"].replace(UNNAMED, None).scatter(frauds, None))
+    if len(frauds) or (labels["user"] == UNNAMED).any():
+        labels = labels.with_columns(labels["user"].replace(UNNAMED, None).scatter(frauds, None))
     for header in intake.metadata.personal - marked.keys():  # a fraudster is someone else
         described[header] = described[header].filter(~pl.col("index").is_in(frauds.implode()))
     columns = metadata.columns(described, labels.height, intake.notes)
-    choices = (
-        [*_choices(cut, order, idle, window), *_lost(groups, order)] if intake.advising else []
-    )
-    notes = [*intake.notes, *choices, *cleaning.notes(intake.counts)]
+    if excused:
+        columns.append(mapped(order["user"], excused.get).alias(UNUSABLE))
+    notes = [*intake.notes]
+    if intake.advising:
+        notes += _choices(cut, order, idle, window)
+        if (lost := _lost(groups, order)) and not intake.excusing:
+            notes.append(f"Left out, with no usable rows: {', '.join(lost)}.")
+    notes += cleaning.notes(intake.counts)
     for name, modality in timed.items() if intake.advising else ():
         notes += Timers(modality, tables[name], labels["user"]).cautions()
     corpus = Corpus(
@@ -107,7 +114,17 @@ def assemble(
         given,
         digested=("user", "session"),
     )
-    return _described(channels.measured(modalities.typed(corpus)), columns), uses
+    corpus = _described(channels.measured(modalities.typed(corpus)), columns)
+    return _with_lost(corpus, groups, order) if intake.excusing else corpus, uses
+
+
+def _with_lost(corpus: Corpus, groups: pl.DataFrame, order: pl.DataFrame) -> Corpus:
+    """With empty samples for people who have no usable rows, since each must get an answer."""
+    if not (lost := set(_lost(groups, order)) - {UNNAMED}):
+        return corpus
+    rows = groups.filter(pl.col("user").is_in(lost)).select(LABELS).unique(maintain_order=True)
+    rows = rows.with_columns(pl.lit("no usable rows").alias(UNUSABLE))
+    return replace(corpus, samples=pl.concat([corpus.samples, rows], how="diagonal"))
 
 
 def _described(corpus: Corpus, columns: list[pl.Series]) -> Corpus:
@@ -152,9 +169,22 @@ def _one_each(intake: Intake, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.drop(metadata.extras(rows)).cast({pl.Categorical: pl.String}).sort("sample")
 
 
-def _renumbered(table: pl.DataFrame, pieces: pl.DataFrame, clock: str) -> pl.DataFrame:
-    index = pieces["index"]
-    table = with_changed(table, [pl.Series("sample", np.repeat(index.to_numpy(), pieces["rows"]))])
+def _indexed(
+    pieces: pl.DataFrame, sessions: pl.DataFrame, dates: str | None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The samples in order, and the pieces, both with a sample's position as `index`."""
+    labels = pieces[list(LABELS)]
+    if all(c.count() == len(c) > 0 and (c == c[0]).all() for c in labels):  # nothing to order
+        zeros = pl.Series("index", np.zeros(pieces.height, np.uint32))
+        lone = pieces[:1][[*LABELS, "start"]].hstack([zeros[:1], pl.Series("timed", [True])])
+        return lone, pieces.hstack([zeros])
+    starts = optional.dated(pieces.group_by(LABELS).agg(pl.min("start")), sessions)
+    order = samples.ordered(starts, dates).with_row_index()
+    return order, pieces.join(order, LABELS, maintain_order="left")
+
+
+def _renumbered(table: pl.DataFrame, index: pl.Series, rows: pl.Series, clock: str) -> pl.DataFrame:
+    table = with_changed(table, [pl.Series("sample", index.to_numpy().repeat(rows.to_numpy()))])
     if index.n_unique() == len(index):
         return table if index.is_sorted() else table.sort("sample", maintain_order=True)
     return cleaning.in_order(table, clock)[0]
@@ -167,7 +197,7 @@ def _decided(
     said = {
         "idle": timed and groups["session"].has_nulls(),
         "window": groups["sample"].has_nulls(),
-        "dates": takes_order(order["session"].unique(), dates),
+        "dates": dates and takes_order(order["session"].unique(), dates),
     }
     return {option for option in said if said[option]}
 
@@ -190,6 +220,5 @@ def _choices(
         yield f"Kept apart, though their names are much alike: {some(alike.to_list())}."
 
 
-def _lost(groups: pl.DataFrame, order: pl.DataFrame) -> Iterator[str]:
-    if lost := sorted(set(groups["user"].unique()) - set(order["user"].unique())):
-        yield f"Left out, with no usable rows: {', '.join(lost)}."
+def _lost(groups: pl.DataFrame, order: pl.DataFrame) -> list[str]:
+    return sorted({*distinct(groups["user"])} - {*distinct(order["user"])})

@@ -104,7 +104,9 @@ class Vocabulary:
 
     def parts(self, label: str) -> list[str]:
         """Of a label that is not just one column."""
-        parts = [part.strip() for part in self.mapped.get(label, "").split("+")]
+        if label not in self.mapped:
+            return []
+        parts = [part.strip() for part in self.mapped[label].split("+")]
         return parts if len(parts) > 1 or parts[0] in (FILE, FOLDER) else []
 
     def is_from_path(self, label: str) -> bool:
@@ -122,8 +124,8 @@ class Vocabulary:
         plain = {_plain(h): h for h in headers}
         found = {column: plain[_plain(column)] for column in self.ours if _plain(column) in plain}
         for column, others in self.other_names.items():
-            if named := [plain[other] for other in others if other in plain]:
-                found.setdefault(column, named[0])
+            if named := next(filter(plain.__contains__, others), None):
+                found.setdefault(column, plain[named])
         return phones.guess(headers, found)
 
     @cached_property

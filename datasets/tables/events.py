@@ -6,7 +6,7 @@ from shlex import quote
 
 import polars as pl
 
-from samehand.core.frames import distinct, mapped, with_changed, without
+from samehand.core.frames import blank, distinct, mapped, only, with_changed, without
 from samehand.datasets.events import sensors
 from samehand.datasets.events.words import ACTIONS, OTHER, Words, listed, meaning
 from samehand.datasets.tables import touches
@@ -23,6 +23,9 @@ _PRESSED = dict.fromkeys(["true", "1", "1.0"], "down") | dict.fromkeys(["false",
 _STATE = (
     "If the column of events is 1 while a button is held, name it with --column pressed=NAME "
     "instead.\nTo read every row as a move, add --column event=none"
+)
+_OPTIONAL = pl.Schema(
+    {"key": pl.Categorical(), "button": pl.Categorical(), "x": pl.Float32(), "y": pl.Float32()}
 )
 _DEVICES, _ACTIONS = touches.DEVICES, pl.Enum([*ACTIONS, OTHER])
 
@@ -51,28 +54,17 @@ def _split(
     if is_translated:
         renamed = mapped(events["event"], ours.get, pl.Enum(sorted({*ours.values()})))
         events = events.with_columns(event=renamed)
-    absent = {"event": "move", "key": None, "button": None, "x": None, "y": None}
-    events = events.with_columns(
-        pl.lit(value, pl.Float32 if name in "xy" else pl.Categorical).alias(name)
-        for name, value in absent.items()
-        if name not in events
-    )
-    action, names = pl.col("action"), events["event"]
-    has_key = pl.col("key").is_not_null() | (is_keyed and not is_placed) & action.is_in(
-        ["down", "up"]
-    )
-    bare = pl.when(has_key).then(pl.lit("key", _DEVICES)).otherwise(pl.lit("pointer", _DEVICES))
-    actions = mapped(names, lambda name: meaning(name).action, _ACTIONS).alias("action")
-    devices = mapped(names, lambda name: meaning(name).device, _DEVICES).alias("device")
-    events = with_changed(events, [actions, devices]).with_columns(pl.col("device").fill_null(bare))
-    is_key = pl.col("device") == "key"
+    if "event" not in events:
+        events = events.with_columns(event=pl.lit("move", pl.Categorical))
+    absent = (name for name in _OPTIONAL if name not in events)
+    events = events.hstack([blank(name, _OPTIONAL[name], events.height) for name in absent])
+    events, action = _understood(events, is_keyed, is_placed), pl.col("action")
     if "pressed" in events:  # as pynput logs both halves of a click
         half = mapped(events["pressed"], _half, _ACTIONS)
         events = events.with_columns(
             action=pl.coalesce(pl.when(action == "click").then(half), action)
         )
-    events, is_pointer = touches.marked(events, signs, counts), pl.col("device") == "pointer"
-    used = sorted({*ours.values()})
+    events, used = touches.marked(events, signs, counts), sorted({*ours.values()})
     for starts in _ECHOES:
         kinds = [[n for n in used if re.match(rf"(?i)\s*(on)?({start})", n)] for start in starts]
         if all(kinds):
@@ -85,27 +77,29 @@ def _split(
             )
             counts["Events that repeat another type, dropped"] += events.select(echoed.sum()).item()
             events = events.filter(~echoed)
-    is_stroke = is_key & action.is_in(["down", "up"])
-    unread = (action.is_null() | (action == OTHER) | (is_key & ~is_stroke)).fill_null(True)
-    _account_for(events, events.filter(unread), counts)
+    is_key, is_pointer, is_touch = (events["device"] == name for name in _DEVICES.categories)
+    is_stroke = is_key & ((events["action"] == "down") | (events["action"] == "up"))
+    is_read = is_stroke | (~is_key & (events["action"] != OTHER))
+    if is_read.sum() < events.height:
+        _account_for(events, events.filter(~is_read.fill_null(False)), counts)
     # Beside a mouse, a key's position is the cursor's.
-    is_typed = is_placed and signs.phone is not False and not (events["device"] == "pointer").any()
+    is_typed = is_placed and signs.phone is not False and not is_pointer.any()
     channels = [name for name in Keys.recorded(events) if is_typed or name not in "xy"]
-    keys = events.lazy().filter(is_stroke)
-    keys = keys.select("sample", "time", "key", *channels, down=action == "down")
-    keyed = keys.collect(engine="in-memory")
+    keyed = only(events[["sample", "time", "key", *channels, "action"]], is_stroke)
+    down = keyed.drop_in_place("action") == "down"
     keyed = without(keyed, *(name for name in channels if not keyed[name].count()))
+    keyed = keyed.hstack([down.alias("down")])
     counts["Key events with no key (--column key=NAME), kept"] += keyed.height * (not is_keyed)
-    pointer = without(events, "key").filter(is_pointer, action != OTHER)
+    pointer = only(without(events, "key"), is_pointer & is_read)
     if (pointer["action"] == "click").any():  # browsers log a click besides its press and release
         pointer = pointer.filter((action != "click") | ~(action == "down").any().over("sample"))
     if not is_placed and (pointer["action"] == "move").any():
         raise InputError("its pointer events have no x and y. Name them with --column x=NAME.")
     kinds_of = {name: name for name in ACTIONS} | {"click": "down"}
     event = mapped(pointer["action"], kinds_of.get, POINTER_EVENTS)
-    position = pl.col("x", "y").cast(pl.Float32)
-    pointer = pointer.select(
-        "sample", "time", position, event=event, button=_buttons(pointer, event)
+    position = [pointer[name].cast(pl.Float32) for name in "xy"]
+    pointer = pointer["sample", "time"].hstack(
+        [*position, event.alias("event"), _buttons(pointer, event).alias("button")]
     )
     if is_translated and is_placed and _are_moves(pointer):
         raise InputError(
@@ -113,11 +107,24 @@ def _split(
             f"Leave them out. {_STATE}"
         )
     found = {"key events": keyed, "pointer": pointer}
-    if (is_touch := (events["device"] == "touch") & (events["action"] != OTHER)).any():
-        touched = events.filter(is_touch)
+    if (touched := only(events, is_touch & is_read)).height:
         found["touch"] = touches.table(touched, counts)
         found |= {"motion": sensors.readings(touched, counts)} if Motion.recorded(touched) else {}
     return found
+
+
+def _understood(events: pl.DataFrame, is_keyed: bool, is_placed: bool) -> pl.DataFrame:
+    """With each one's `action` and `device`. A bare `down` is a key's if it has a key."""
+    names, usual = events["event"], None if is_keyed else "pointer"
+    actions = mapped(names, lambda name: meaning(name).action, _ACTIONS).alias("action")
+    devices = mapped(names, lambda name: meaning(name).device or usual, _DEVICES).alias("device")
+    events = with_changed(events, [actions, devices])
+    if not devices.has_nulls():
+        return events
+    is_stroke = pl.col("action").is_in(["down", "up"])
+    has_key = pl.col("key").is_not_null() | (is_keyed and not is_placed) & is_stroke
+    bare = pl.when(has_key).then(pl.lit("key", _DEVICES)).otherwise(pl.lit("pointer", _DEVICES))
+    return events.with_columns(pl.col("device").fill_null(bare))
 
 
 def _changes(events: pl.DataFrame) -> pl.DataFrame:
@@ -156,8 +163,6 @@ def _half(pressed: str) -> str | None:
 
 def _account_for(events: pl.DataFrame, unread: pl.DataFrame, counts: Counter[str]) -> None:
     """Counts the rows that are left out, or refuses to lose many that look like a person's work."""
-    if unread.is_empty():
-        return
     seen = listed(unread["event"].drop_nulls().unique().cast(pl.String).sort().to_list())
     has_content = pl.col("key").is_not_null() | pl.col("x").is_not_null()
     doubted = unread.filter(pl.col("action").is_null(), has_content)
@@ -203,21 +208,20 @@ def _proposed(events: pl.DataFrame, doubted: pl.DataFrame) -> str:
 
 def _buttons(pointer: pl.DataFrame, event: pl.Series) -> pl.Series:
     """Numbers count from 0 as in browsers, or from 1 if presses have a 1 and no 0."""
-    clicked = event.is_in(["down", "up", "double"])
+    words = BUTTONS.categories.to_list()
+
+    def worded(name: str) -> str | None:
+        return next((word for word in words if word in name.lower()), None)
 
     def digit(name: object) -> str:
         return str(name).strip().removesuffix(".0")  # pandas writes 2.0 in a column with gaps
 
+    if not (named := mapped(pointer["button"], worded, BUTTONS)).has_nulls():
+        return named
+    clicked = event.is_in(["down", "up", "double"])
     used = set(map(digit, distinct(pointer["button"].filter(clicked))))
     first = int("1" in used and "0" not in used)
     numbered = {str(first + n): name for n, name in enumerate(["left", "middle", "right"])}
-
-    def worded(name: str) -> str | None:
-        return next((word for word in BUTTONS.categories if word in name.lower()), None)
-
-    named = mapped(pointer["button"], worded, BUTTONS)
-    if not named.has_nulls():
-        return named
     named = named.fill_null(mapped(pointer["event"], lambda name: meaning(name).button, BUTTONS))
     number = mapped(pointer["button"], lambda name: numbered.get(digit(name), "none"), BUTTONS)
     return named.fill_null(number.fill_null("left").set(~clicked, "none"))

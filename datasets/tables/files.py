@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,7 +19,7 @@ from samehand.datasets.tables.assembly import assemble
 from samehand.datasets.tables.choosing import Choice
 from samehand.datasets.tables.columns import Vocabulary
 from samehand.datasets.tables.intake import Intake
-from samehand.datasets.tables.parsing import DAY, Notation
+from samehand.datasets.tables.parsing import BUNDLE_BYTES, DAY, Notation
 from samehand.datasets.tables.paths import Place
 from samehand.datasets.tables.recognising import Found, recognise
 from samehand.errors import InputError
@@ -52,6 +52,7 @@ class Files(Dataset, Notation):
     advising: bool = field(
         default=True, repr=False
     )  # if not, notes on choices and timers are spared
+    excusing: bool = field(default=False, repr=False)  # whether some people's times may be unusable
 
     @classmethod
     def of(
@@ -65,7 +66,9 @@ class Files(Dataset, Notation):
         frames = []
         for name, frame in data.items() if isinstance(data, Mapping) else [("", data)]:
             with tables.reading(name or FRAME):
-                frames.append(_Frame(str(name), named(_lazy(frame))))
+                table = _polars(frame)
+                size = table.estimated_size() if isinstance(table, pl.DataFrame) else BUNDLE_BYTES
+                frames.append(_Frame(str(name), named(table.lazy()), max(int(size), 1)))
         return _Frames(path=FRAME, columns=tuple(columns), frames=tuple(frames), **settings)
 
     def files(self, root: Path) -> list[Path] | None:
@@ -103,7 +106,7 @@ class Files(Dataset, Notation):
         kinds = Counter(table.kind for batch in batches for table in batch)
         notes = [f"Skipped: {account.some(skipped, 10)}."] if skipped else []
         idle, words = self.idle or IDLE, Words(self.value)
-        intake = Intake(self, vocabulary, kinds, idle, notes, words, self.advising)
+        intake = Intake(self, vocabulary, kinds, idle, notes, words, self.advising, self.excusing)
         plan = []
         for batch in batches:
             planned = account.planned(batch[0], vocabulary)
@@ -121,13 +124,23 @@ class Files(Dataset, Notation):
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
-        return Vocabulary(modalities.known(self.modality + self.held), self.columns, self.phone)
+        known = modalities.known(self.modality + self.held)
+        return _shared_vocabulary(tuple(known.items()), tuple(self.columns), self.phone)
+
+
+@lru_cache(maxsize=8)
+def _shared_vocabulary(
+    known: tuple[tuple[str, Modality], ...], columns: tuple[str, ...], phone: bool | None
+) -> Vocabulary:
+    """A verifier reads one small table after another with the same."""
+    return Vocabulary(dict(known), columns, phone)
 
 
 @dataclass(frozen=True, eq=False)
 class _Frame:
     name: str  # its key, if it came in a dict
     table: pl.LazyFrame
+    size: int  # in bytes; a lazy one is taken to be large
 
 
 @dataclass(frozen=True)
@@ -145,13 +158,13 @@ class _Frames(Files):
         for frame in self.frames:
             place = Place(names=(frame.name,))
             with tables.reading(name := frame.name or FRAME):
-                found.append(recognise(name, frame.table, self._vocabulary, place))
+                found.append(recognise(name, frame.table, self._vocabulary, place, frame.size))
         return found
 
 
-def _lazy(frame: Any) -> pl.LazyFrame:
+def _polars(frame: Any) -> pl.DataFrame | pl.LazyFrame:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return frame.lazy()
+        return frame
     if not hasattr(frame, "reset_index"):
         raise InputError(f"it is a {type(frame).__name__}, not a polars or pandas frame.")
     # Column by column, since polars' own conversion would need pyarrow.
@@ -164,4 +177,4 @@ def _lazy(frame: Any) -> pl.LazyFrame:
         elif cells.dtype.kind == "O":
             cells = column.to_numpy(object, na_value=None).tolist()
         columns.append(pl.Series(str(name), cells, strict=False, nan_to_null=True))
-    return pl.LazyFrame(columns)
+    return pl.DataFrame(columns)

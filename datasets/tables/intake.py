@@ -47,6 +47,7 @@ class Intake:
     notes: list[str]
     words: Words
     advising: bool = True  # whether to look for what only a note would say
+    excusing: bool = False  # whether to mark a person's samples as UNUSABLE, and not refuse all
     counts: Counter[str] = field(default_factory=Counter)
     groups: Groups = field(default_factory=Groups)
     parts: dict[str, list[pl.DataFrame]] = field(default_factory=lambda: defaultdict(list))
@@ -120,12 +121,13 @@ class Intake:
         is_named, idle = "sample" in frame, math.inf if "session" in frame else 1000 * self.idle
         frame = self.groups.number(frame)
         # Each sensor's readings cover the same time, in a block or a file of their own.
-        if tables[0].kind != "motion" and ("sample" in ours or self._may_collide(tables[0])):
+        may_join = "sample" in ours and (self.groups.labels().height > 1 or extras(frame))
+        if tables[0].kind != "motion" and (may_join or self._may_collide(tables[0])):
             kept = [name for name in ("sample", "File", "event", *extras(frame)) if name in frame]
             rows = regrouping.one_event(frame[kept].hstack([frame[clock].alias("time")]))
             if self._may_collide(tables[0]):
                 self._sources.add(tables, rows)
-            if "sample" in ours and is_named:
+            if may_join and is_named:
                 labels = self.groups.labels()
                 fault = regrouping.joined_samples(rows, labels, ours["sample"], idle, self.notes)
                 self.faults += filter(None, [fault])
@@ -167,7 +169,7 @@ class Intake:
             rows = with_changed(rows, (c.cast(str) for c in rows if c.dtype == pl.Categorical))
             rows = sensors.of_one_kind(rows, self.counts) if name == "motion" else rows
             rows = rows[["sample", *modality.columns, *modality.recorded(rows)]]
-            rows = rows.cast(modality.schema())
+            rows = with_changed(rows, (rows[n].cast(kind) for n, kind in modality.schema().items()))
             start, end = modality.times[0], modality.times[-1]
             if (rows[end] < rows[start]).sum() > rows.height / 2:
                 raise InputError(f"in most rows, {end} comes before {start}. Is it a duration?")

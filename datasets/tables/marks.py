@@ -130,8 +130,6 @@ def frauds(
 
     `named` has the rows that are no windows.
     """
-    if not marks:
-        return pl.Series("probe", [], pl.UInt32)
     names = " and ".join(f"'{header}'" for header in marks)
     rows = pl.concat(table.drop_nulls("value")["index", "fraud"] for table in marks.values())
     each = rows.group_by("index").agg(some=pl.any("fraud"), whole=pl.all("fraud"))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 import polars as pl
 
 from samehand.datasets.events.cleaning import ABSOLUTE_MS
@@ -50,8 +51,8 @@ def trials(
     counts: Counter[str],
 ) -> pl.DataFrame:
     """Corpus.trials: the table's claims, and each of the `frauds` against its own account."""
-    marked = pl.DataFrame({"probe": frauds, "claim": labels["user"][frauds]})
-    marked = marked.with_columns(grade=pl.lit(0, pl.Int8))
+    grades = pl.Series("grade", np.zeros(len(frauds), np.int8))
+    marked = pl.DataFrame([frauds.alias("probe"), labels["user"][frauds].alias("claim"), grades])
     if not table.height:
         return marked
     listed = _listed(labels, table, frauds, markers, counts)

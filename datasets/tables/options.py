@@ -24,13 +24,14 @@ _REASONS = {
     "phone": "no table has events with a position",
     "encoding": "it holds no text file",
 }
+_OF_THE_VERIFIER = ("enrolled", "held", "advising", "excusing")
 _BINARY = ("", ".parquet", ".xlsx")
 
 
 def refuse_others(files: Any, what: str, *allowed: str) -> None:
     for name, default in specs.defaults(type(files)).items():
         if (
-            name not in ("path", "enrolled", "held", "modality", *allowed)
+            name not in ("path", "modality", *_OF_THE_VERIFIER, *allowed)
             and getattr(files, name) != default
             and (name != "phone" or files.phone)
         ):

@@ -15,7 +15,7 @@ from samehand.io import tables, values
 
 MILLISECONDS = {"d": 864e5, "s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
 EPOCH_NANOSECONDS = 9e17  # 1998; in any other unit, no date or time since boot comes near it
-BUNDLE_BYTES = 2**25
+BUNDLE_BYTES, STREAMED_BYTES = 2**25, 2**18
 NUMBERS = ("time", "x", "y", "width", "height", "depth", "history")
 DAY = "date"  # the column that a time of day is joined to
 _CLOCK = r"^\s*\d\d?:\d\d"
@@ -135,6 +135,7 @@ def _collect(batch: Sequence[Found], columns: Mapping[str, pl.Expr]) -> pl.DataF
     """A large file streams. Small ones are joined first, since each query has a fixed cost."""
     files = [found.frame.with_columns(File=pl.lit(n, pl.UInt32)) for n, found in enumerate(batch)]
     step = max(1, min(200, BUNDLE_BYTES // max(found.size for found in batch)))
+    is_small = sum(found.size for found in batch) < STREAMED_BYTES
     parts = []
     for start in range(0, len(files), step):
         bundle = files[start : start + step]
@@ -142,7 +143,8 @@ def _collect(batch: Sequence[Found], columns: Mapping[str, pl.Expr]) -> pl.DataF
             bundle = [
                 pl.concat([f.collect(engine="in-memory") for f in bundle], rechunk=True).lazy()
             ]
-        parts.append(bundle[0].select(**columns).collect(engine="streaming"))
+        query = bundle[0].select(**columns)
+        parts.append(query.collect(engine="in-memory" if is_small else "streaming"))
     return pl.concat(parts)
 
 

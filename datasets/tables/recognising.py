@@ -52,7 +52,7 @@ class Found:
 
 
 def recognise(
-    name: str, frame: pl.LazyFrame, vocabulary: Vocabulary, place: Place, size: int = 1
+    name: str, frame: pl.LazyFrame, vocabulary: Vocabulary, place: Place, size: int
 ) -> Found:
     _check_header(frame, vocabulary, place)
     frame = widened(phones.flattened(frame), place, vocabulary)

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from functools import reduce
-from operator import or_
 
 import numpy as np
 import polars as pl
 
-from samehand.core.frames import blank, without
+from samehand.core.frames import at, blank, without
 from samehand.datasets.events.cleaning import ABSOLUTE_MS
 from samehand.datasets.tables.columns import LABELS, LOG
 from samehand.errors import InputError
@@ -28,7 +27,7 @@ class Groups:
         """Replaces the labels with their number, in `sample`."""
         given = [name for name in GROUP if name in frame]
         starts = run_starts(*(frame[name] for name in given))
-        runs = frame[given][starts]
+        runs = at(frame[given], starts)
         distinct = runs.unique(maintain_order=True) if runs.height > 1 else runs
         columns = (distinct[n] if n in given else blank(n, pl.String, len(distinct)) for n in GROUP)
         labels = pl.DataFrame([column.cast(pl.String) for column in columns])
@@ -60,7 +59,7 @@ def cut(
     takes in a remainder under half a window.
     """
     groups = groups.with_row_index("group")
-    bursts = pl.concat(_bursts(name, table, groups, idle) for name, table in tables.items())
+    bursts = reduce(pl.DataFrame.vstack, (_bursts(*each, groups, idle) for each in tables.items()))
     bursts = _with_sessions(bursts.with_row_index(), idle)
     if not bursts["sample"].has_nulls():
         return bursts[PIECE]
@@ -91,20 +90,28 @@ def _joined_to_named(pieces: pl.DataFrame, bursts: pl.DataFrame) -> pl.DataFrame
 
 def run_starts(*columns: pl.Series) -> np.ndarray:
     """Of rows that are alike in every column."""
-    changed = reduce(
-        or_, (c[1:].ne_missing(c[:-1]) if c.has_nulls() else c[1:] != c[:-1] for c in columns)
-    )
-    return np.append(0, np.flatnonzero(changed.to_numpy()) + 1)[: len(columns[0])]
+    changed = np.zeros(len(columns[0]), bool)
+    changed[:1] = True
+    for column in columns:
+        now, last = column.slice(1), column.slice(0, max(len(column) - 1, 0))
+        changed[1:] |= (now.ne_missing(last) if column.has_nulls() else now != last).to_numpy()
+    return np.flatnonzero(changed)
 
 
 def _bursts(name: str, table: pl.DataFrame, groups: pl.DataFrame, idle: float) -> pl.DataFrame:
-    time = table["time"]
-    pauses = np.flatnonzero(np.diff(time.to_numpy()) > idle) + 1
-    starts = np.union1d(run_starts(table["sample"]), pauses)
-    rows = np.diff(starts, append=table.height)
-    spans = [time[starts].alias("start"), time[starts + rows - 1].alias("end")]
-    named = pl.Series("table", [name]).new_from_index(0, len(starts))
-    return groups[table["sample"][starts]].hstack([named, *spans, pl.Series("rows", rows)])
+    group, time = table["sample"].to_numpy(), table["time"].to_numpy()
+    breaks = np.ones(table.height + 1, bool)
+    breaks[1:-1] = (group[1:] != group[:-1]) | (time[1:] - time[:-1] > idle)
+    bounds = np.flatnonzero(breaks)
+    starts, ends = bounds[:-1], bounds[1:]
+    return at(groups, group[starts]).hstack(
+        [
+            pl.Series("table", [name], pl.String).new_from_index(0, len(starts)),
+            pl.Series("start", time[starts], nan_to_null=True),
+            pl.Series("end", time[ends - 1], nan_to_null=True),
+            pl.Series("rows", ends - starts),
+        ]
+    )
 
 
 def _with_sessions(bursts: pl.DataFrame, idle: float) -> pl.DataFrame:
@@ -172,8 +179,6 @@ def ordered(samples: pl.DataFrame, dates: str | None) -> pl.DataFrame:
     began = pl.when(absolute).then(first).otherwise("began" if "began" in samples else None)
     keyed = samples.with_columns(began=began, absolute=absolute, dated=dated)
     keyed = keyed.with_columns(timed=pl.col("began").is_not_null().all().over("user"))
-    if keyed.height == 1:
-        return keyed[[*LABELS, "start", "timed"]]
     return keyed.sort(
         _natural(samples["user"]),
         pl.when("timed").then("began").otherwise("dated"),

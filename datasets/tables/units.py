@@ -1,6 +1,8 @@
 """Refuses times that cannot be milliseconds of a person's work. Each person is judged apart."""
 
 import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,9 +22,33 @@ EPOCH_SECONDS = 9e8, 3e9  # 1998 to 2065
 ROUNDED_MS = 1e6  # a spreadsheet shows six digits of a date's thirteen, and saves what it shows
 
 
-def check(table: pl.DataFrame, modality: Modality, users: pl.Series) -> None:
-    """`users` has the maker of each group."""
-    timers, pace, clock = Timers(modality, table, users), modality.pace, modality.times[0]
+class _Fault(NamedTuple):
+    people: Ints  # as Timers numbers them
+    reason: str  # for their rows of a decision, so it names nobody
+    refusal: str
+
+
+def check(
+    table: pl.DataFrame, modality: Modality, users: pl.Series, excusing: bool = False
+) -> dict[str, str]:
+    """`users` has the maker of each group.
+
+    If `excusing`, returns what is wrong with each person's times, unless everyone's are wrong.
+    """
+    timers, refusal, reasons = Timers(modality, table, users), "", dict[str, str]()
+    for fault in _faults(timers):
+        refusal = refusal or fault.refusal
+        if not excusing:
+            break
+        said = f"unusable times in {modality.table}: {fault.reason}"
+        reasons = dict.fromkeys(users.gather(fault.people), said) | reasons
+    if refusal and len(reasons) in (0, users.n_unique()):
+        raise InputError(refusal)
+    return reasons
+
+
+def _faults(timers: Timers) -> Iterator[_Fault]:
+    table, pace, clock = timers.table, timers.modality.pace, timers.modality.times[0]
     time = timers.excerpt[clock].to_numpy().astype(float, copy=False)
     user = timers.users[timers.excerpt["sample"].to_numpy()]
     rows = np.bincount(user)  # by user, as are `first`, `last`, `seconds` and `rounded`
@@ -34,45 +60,60 @@ def check(table: pl.DataFrame, modality: Modality, users: pl.Series) -> None:
     unbounded = pace is not None and pace.most == math.inf
     others = seconds[people].all() or (first[people] >= ABSOLUTE_MS).any()
     wrong = people[((last > LATEST_MS) | (seconds & others & unbounded))[people]]
-    if len(wrong) or (table[clock] > LATEST_MS).any():
+    if len(wrong) or (table[clock].to_numpy() > LATEST_MS).any():
         shown = last[wrong[0]] if len(wrong) else table[clock].to_numpy().max()
         whose, advice = _blame(timers, wrong, len(people))
-        raise InputError(f"times such as {shown:.0f}{whose} are not milliseconds. {advice}")
+        late = timers.users[table["sample"].filter(table[clock] > LATEST_MS).to_numpy()]
+        refusal = f"times such as {shown:.0f}{whose} are not milliseconds. {advice}"
+        yield _Fault(np.union1d(wrong, late), "they are not milliseconds", refusal)
     if pace is None:
         return
     is_rounded = (time >= ABSOLUTE_MS) & (time == np.rint(time / ROUNDED_MS) * ROUNDED_MS)
     rounded = np.bincount(user[is_rounded], minlength=len(rows))
     paced, zero = (timers.paces[name].to_numpy() for name in ("user", "zero"))
     if len(wrong := paced[((rounded >= 3) & (rounded > 0.1 * rows))[paced] & (zero > 0.1)]):
-        raise InputError(
+        yield _Fault(
+            wrong,
+            "they are rounded, as a spreadsheet saves them",
             f"the times of {timers.naming(wrong)} are rounded to figures such as "
-            f"{first[wrong[0]]:.5e}, as a spreadsheet saves them. {RECORD}"
+            f"{first[wrong[0]]:.5e}, as a spreadsheet saves them. {RECORD}",
         )
-    _check_pace(timers, pace, seconds)
-    if (timers.paces["count"] < ENOUGH).any() and timers.steps.height >= min(ENOUGH, table.height):
+    yield from _of_pace(timers, pace, seconds)
+    count, own = (timers.paces[name].to_numpy() for name in ("count", "median"))
+    if (count < ENOUGH).any() and timers.steps.height >= min(ENOUGH, table.height):
         median = timers.steps.select(pl.col("step").filter(pl.col("step") > 0).median()).item()
         if not pace.least <= (median or 0) <= pace.most:
-            raise InputError(f"{_senseless(pace, '', median or 0)} {ADVICE}")
+            wrong = paced[~((own >= pace.least) & (own <= pace.most))]
+            yield _Fault(wrong, _inhuman(pace), f"{_senseless(pace, '', median or 0)} {ADVICE}")
 
 
-def _check_pace(timers: Timers, pace: Pace, seconds: Bools) -> None:
+def _of_pace(timers: Timers, pace: Pace, seconds: Bools) -> Iterator[_Fault]:
     judged = timers.paces["count"].to_numpy() >= ENOUGH
     user, zero, median = (timers.paces[n].to_numpy()[judged] for n in ("user", "zero", "median"))
     if len(wrong := user[np.isnan(median)]):
-        raise InputError(
+        yield _Fault(
+            wrong,
+            f"every {pace.step} is 0 ms",
             f"every {pace.step} of {timers.naming(wrong)} is 0 ms, so the times were "
-            f"rounded or copied. {RECORD}"
+            f"rounded or copied. {RECORD}",
         )
     # A quick mouse also moves many times within a millisecond.
     second = (median == 1000) | ((median == 1) & (seconds[user] | (not timers.modality.polled)))
     if pace.most < math.inf and len(wrong := user[second & (zero > 0.75)]):
-        raise InputError(
+        yield _Fault(
+            wrong,
+            "they are whole seconds",
             f"the times of {timers.naming(wrong)} are whole seconds, too coarse to "
-            f"show a {pace.step}. {RECORD}"
+            f"show a {pace.step}. {RECORD}",
         )
     if (odd := (median < pace.least) | (median > pace.most)).any():
         whose, advice = _blame(timers, user[odd], len(user))
-        raise InputError(f"{_senseless(pace, whose, median[odd][0])} {advice}")
+        refusal = f"{_senseless(pace, whose, median[odd][0])} {advice}"
+        yield _Fault(user[odd], _inhuman(pace), refusal)
+
+
+def _inhuman(pace: Pace) -> str:
+    return f"the median {pace.step} makes no human sense"
 
 
 def _senseless(pace: Pace, whose: str, median: float) -> str:

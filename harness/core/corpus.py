@@ -18,6 +18,7 @@ from samehand.errors import InputError, NotApplicable, unknown
 from samehand.io.values import natural
 
 NOBODY = -1
+UNUSABLE = "Unusable"  # in the samples read for a decision: why one cannot be judged
 SAMPLE_LABELS = ("user", "session", "sample")
 TRIAL_COLUMNS = pl.Schema({"probe": pl.UInt32, "claim": pl.String, "grade": pl.Int8})
 

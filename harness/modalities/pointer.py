@@ -2,8 +2,10 @@
 
 from collections import Counter
 
+import numpy as np
 import polars as pl
 
+from samehand.core.frames import numbered
 from samehand.core.modality import Modality, Pace
 
 POINTER_EVENTS = pl.Enum(["move", "down", "up", "double", "wheel", "over"])
@@ -36,17 +38,15 @@ class Pointer(Modality):
     def clean(self, table: pl.DataFrame, counts: Counter[str]) -> pl.DataFrame:
         """A move with no position on the screen is dropped. Any other event without one happens
         where the pointer last was. Unpaired button presses still mark a place and a time."""
-        position, event = pl.col("x", "y"), pl.col("event")
-        placed = pl.all_horizontal(position.abs() < OFF_SCREEN).fill_null(False)
-        if not table.select(placed.all()).item():
+        if not all((np.abs(table[name].to_numpy()) < OFF_SCREEN).all() for name in "xy"):
+            position, event = pl.col("x", "y"), pl.col("event")
+            placed = pl.all_horizontal(position.abs() < OFF_SCREEN).fill_null(False)
             kept = table.filter(placed | (event != "move"))
             counts["Pointer moves with no position, dropped"] += table.height - kept.height
             counts["Pointer events with no position, placed"] += kept.select((~placed).sum()).item()
             known = pl.when(placed).then(position).forward_fill().backward_fill()
             table = kept.with_columns(known.over("sample").fill_null(0))
-        clicks = table.filter((table["event"] == "down") | (table["event"] == "up"))
-        lost = (event == "down") & event.shift(-1).over("sample", "button").ne_missing("up")
-        counts["Button presses with no release, kept"] += clicks.select(lost.sum()).item()
+        counts["Button presses with no release, kept"] += _unreleased(table)
         return table
 
     def steps(self, table: pl.DataFrame) -> pl.DataFrame:
@@ -54,3 +54,14 @@ class Pointer(Modality):
         kept = (sample[1:] == sample[:-1]) & (table["event"][1:] == "move")
         steps = sample[1:], (time[1:] - time[:-1]).alias("step")
         return pl.DataFrame([column.filter(kept) for column in steps])
+
+
+def _unreleased(table: pl.DataFrame) -> int:
+    """How many presses are not followed by a release of their button, in their sample."""
+    down = table["event"] == "down"
+    clicks = down | (table["event"] == "up")
+    sample, button, down = (c.filter(clicks) for c in (table["sample"], table["button"], down))
+    own = sample.to_numpy().astype(int) * len(BUTTONS.categories) + numbered(button)
+    order = np.argsort(own, kind="stable")
+    own, pressed = own[order], down.to_numpy()[order]
+    return int(pressed.sum() - (pressed[:-1] & ~pressed[1:] & (own[:-1] == own[1:])).sum())

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from samehand.core.arrays import Ints
+from samehand.core.arrays import Floats, Ints, Rows, offsets_of
 from samehand.core.modality import Modality
 from samehand.core.naming import some_people
 
@@ -68,9 +68,19 @@ class Timers:
     @cached_property
     def paces(self) -> pl.DataFrame:
         """For each `user`: the `count` of steps, the share that are `zero`, the rest's `median`."""
-        steps = self.steps.with_columns(zero=STEP == 0, median=pl.when(STEP > 0).then(STEP))
-        each = steps.group_by("user").agg(pl.mean("zero"), pl.median("median"), count=pl.len())
-        return each.sort("user")
+        user, step = self.steps["user"].to_numpy(), self.steps["step"].to_numpy()
+        counts = np.bincount(user)
+        people = np.flatnonzero(counts)
+        each = Rows(step[np.argsort(user, kind="stable")], offsets_of(counts[people]))
+        zero, median = np.array([_pace(own) for own in each]).reshape(-1, 2).T.copy()
+        return pl.DataFrame(
+            [
+                pl.Series("user", people.astype(np.uint32)),
+                pl.Series("zero", zero),
+                pl.Series("median", median, nan_to_null=True),
+                pl.Series("count", counts[people]),
+            ]
+        )
 
     @cached_property
     def ticks(self) -> pl.DataFrame:
@@ -125,3 +135,9 @@ class Timers:
             )
             rest = f", and every {usual:.4g} ms for most" * (usual not in odd["tick"])
             yield f"The {self.modality.clock} timer ticks {said}{rest}. {effect}"
+
+
+def _pace(steps: Floats) -> tuple[float, float]:
+    real = np.sort(steps[steps > 0])
+    median = (real[(len(real) - 1) // 2] + real[len(real) // 2]) / 2 if len(real) else np.nan
+    return np.count_nonzero(steps == 0) / len(steps), median

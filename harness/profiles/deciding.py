@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from samehand.core.arrays import Floats, Ints, Rows
-from samehand.core.corpus import NOBODY, Corpus
+from samehand.core.arrays import Floats, Ints, Rows, groups
+from samehand.core.corpus import NOBODY, UNUSABLE, Corpus
+from samehand.core.frames import with_changed
 from samehand.core.modality import Modality
 from samehand.errors import InputError, unknown
 from samehand.evaluation.jobs import one_thread
-from samehand.evaluation.scoring import SCORES_PER_BLOCK
+from samehand.evaluation.scoring import CLAIMS_PER_BLOCK, SCORES_PER_BLOCK
 from samehand.plugins import modalities
 from samehand.plugins.provenance import unchanged
 from samehand.plugins.samples import Samples, or_missing
@@ -84,7 +86,9 @@ class Profiles:
     def _decided(self, decide: Callable[[Opened], pl.DataFrame]) -> pl.DataFrame:
         outdated = None
         for _ in range(2):
-            rows = decide(opened := self._current(outdated))
+            opened = self._current(outdated)
+            with one_thread():
+                rows = decide(opened)
             if opened.enrolled.is_built_in:
                 return rows
             names = rows["claim"].unique() if "claim" in rows else opened.people
@@ -113,22 +117,28 @@ def _verified(
     labels = corpus.claimed()
     if claim is not None and corpus.trials.height:
         labels = labels.unique("probe", maintain_order=True)
-    claimed = pl.coalesce("claim", "user") if claim is None else pl.lit(str(claim))
-    probes, rows = _probes(opened, corpus, labels.with_columns(claim=claimed))
+    if claim is not None:
+        claimed = pl.Series([str(claim)]).new_from_index(0, labels.height)
+    else:
+        listed = labels["claim"].cast(pl.String)
+        claimed = listed.fill_null(labels["user"]) if corpus.trials.height else labels["user"]
+    probes, rows = _probes(opened, corpus, with_changed(labels, [claimed.alias("claim")]))
     if set(rows["claim"]) == {"unnamed"} and "unnamed" not in opened.position:
         raise InputError("The data names no user. Say whose it is with --claim.")
     claims = np.array([opened.position.get(name, NOBODY) for name in rows["claim"]])
     score, sure, threshold = np.full((3, len(rows)), np.nan)
     forged = np.full(len(rows), "", object)
-    for person in np.unique(claims[claims != NOBODY])[:, None]:
-        which = np.flatnonzero(claims == person)
-        score[which], sure[which] = (s[:, 0] for s in _score(opened, probes, which, person))
-        threshold[which] = opened.to_verify[person]
-        forged[which] = _failed_check(opened, probes, which, person)
+    unusable = _unusable(corpus, probes)
+    tried = np.flatnonzero((claims != NOBODY) & (unusable == ""))
+    for block, people, which, cells in _blocks(probes.probes.members, claims, tried):
+        score[which], sure[which] = (s[cells] for s in _score(opened, probes, block, people))
+        forged[which] = _failed_checks(opened, probes, block, people)[cells]
+    threshold[tried] = opened.to_verify[claims[tried]]
     threshold += probes.margins(opened.fitted.thresholds.margins)
     thin, low = "too little data in " + probes.thin_kinds(), ~(sure >= threshold)
     outcomes = [  # the first that holds gives a row its decision and reason
         (claims == NOBODY, REJECT, "not enrolled"),
+        (unusable != "", TOO_LITTLE, unusable),
         (probes.empty, TOO_LITTLE, thin),
         (np.isnan(sure), TOO_LITTLE, "the system abstains"),
         (forged != "", REJECT, forged),
@@ -147,43 +157,75 @@ def _verified(
     )
 
 
+def _blocks(
+    members: Rows, claims: Ints, tried: Ints
+) -> Iterator[tuple[Ints, Ints, Ints, tuple[Ints, Ints]]]:
+    """Probes and people to score together; the rows that this answers, and the cell of each.
+
+    A probe is scored once for all its claims, since each call scores the cohort too. Those with
+    several claims share a call while they claim few people in all, or the same ones.
+    """
+    claimed = claims.tolist()
+    of_probes = groups(tried.tolist(), lambda row: members[row].tobytes())
+    asked = sorted((sorted({claimed[row] for row in rows}), rows) for rows in of_probes)
+    blocks: list[tuple[set[int], list[list[int]]]] = []
+    for people, rows in asked:
+        most = max(len(people), CLAIMS_PER_BLOCK) if len(people) > 1 else 1
+        if not blocks or len(blocks[-1][0].union(people)) > most:
+            blocks.append((set(), []))
+        blocks[-1][0].update(people)
+        blocks[-1][1].append(rows)
+    for everyone, each in blocks:
+        own, columns = Rows.of(map(np.array, each)), np.array(sorted(everyone))
+        cells = own.group, columns.searchsorted(claims[own.values])
+        yield own.values[own.offsets[:-1]], columns, own.values, cells
+
+
+def _unusable(corpus: Corpus, probes: Weighed) -> Any:
+    """For each probe, why its recording cannot be judged, or ''."""
+    if UNUSABLE not in corpus.samples:
+        return np.full(len(probes.probes), "", object)
+    members = probes.probes.members
+    return corpus.samples[UNUSABLE].fill_null("").to_numpy()[members.values[members.offsets[:-1]]]
+
+
 def _identified(opened: Opened, data: Any, reading: dict[str, Any]) -> pl.DataFrame:
     corpus = _read(opened, data, reading)
     probes, rows = _probes(
         opened, corpus, corpus.samples["user", "session"].with_row_index("probe")
     )
-    answers: list[tuple[Any, ...]] = []
+    unusable = _unusable(corpus, probes)
+    answers: list[tuple[Any, ...]] = [(TOO_LITTLE, None, None, None, why) for why in unusable]
     margins = probes.margins(opened.fitted.thresholds.margins)
-    for block, claims in _candidates(opened, probes):
+    for block, claims in _candidates(opened, probes, np.flatnonzero(unusable == "")):
         needed, found = opened.to_identify[claims], _score(opened, probes, block, claims)
         for probe, scores, sure, margin in zip(block, *found, margins[block], strict=True):
             over = sure - needed
             best = np.flatnonzero(over == np.fmax.reduce(over))
             threshold = margin + (needed[best] if len(best) else opened.to_identify).max()
             if len(best) and not sure[best[0]] >= threshold:
-                answers.append((NOBODY_ENROLLED, None, scores[best[0]], threshold, None))
+                answers[probe] = NOBODY_ENROLLED, None, scores[best[0]], threshold, None
             elif len(best) != 1:
-                answers.append((TOO_LITTLE, None, None, threshold, None))
-            elif reason := _failed_check(opened, probes, probe[None], claims[best])[0]:
-                answers.append((NOBODY_ENROLLED, None, scores[best[0]], threshold, reason))
+                answers[probe] = TOO_LITTLE, None, None, threshold, None
+            elif reason := _failed_checks(opened, probes, probe[None], claims[best]).item():
+                answers[probe] = NOBODY_ENROLLED, None, scores[best[0]], threshold, reason
             else:
                 person = opened.people[claims[best[0]]]
-                answers.append(("identified", person, scores[best[0]], threshold, None))
+                answers[probe] = "identified", person, scores[best[0]], threshold, None
     schema = {"decision": str, "person": str, "score": float, "threshold": float, "reason": str}
     return rows.hstack(pl.DataFrame(answers, schema, orient="row"))
 
 
-def _candidates(opened: Opened, probes: Weighed) -> Iterator[tuple[Ints, Ints]]:
+def _candidates(opened: Opened, probes: Weighed, tried: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Probes in order, and the people to score them against: all, or each one's shortlist."""
-    everyone, count = np.arange(len(opened.people)), len(probes.probes)
+    everyone, count = np.arange(len(opened.people)), len(tried)
     rough = getattr(opened.fitted.model, "rough", None)
     blocks = min(math.ceil(count * len(everyone) / SCORES_PER_BLOCK), count)
-    for block in np.array_split(np.arange(count), blocks) if count else ():
+    for block in np.array_split(tried, blocks) if count else ():
         if rough is None or len(everyone) < FEWEST_TO_SHORTLIST:
             yield block, everyone
             continue
-        with one_thread():
-            guesses = or_missing(rough, probes.probes.take(block), opened.fitted.numbers)
+        guesses = or_missing(rough, probes.probes.take(block), opened.fitted.numbers)
         for probe, order in zip(block[:, None], np.argsort(-guesses, kind="stable"), strict=True):
             yield probe, np.sort(order[:SHORTLIST])
 
@@ -198,8 +240,7 @@ def _probes(opened: Opened, corpus: Corpus, labels: pl.DataFrame) -> tuple[Weigh
     """Runs of `probe` samples of one session, and a row that describes each."""
     enrolled, settings = opened.enrolled.corpus, opened.enrolled.settings
     keys = [column for column in ("user", "session", "claim") if column in labels]
-    place = pl.col("probe").rank("dense").over("user", "session").cast(pl.Int64)
-    runs = labels.with_columns(sample=place)
+    runs = with_changed(labels, [_places(labels)])
     members = Rows.singles(runs["probe"].to_numpy().astype(int))
     if settings.probe > 1:
         run = pl.int_range(pl.len()).over(keys) // settings.probe
@@ -213,17 +254,25 @@ def _probes(opened: Opened, corpus: Corpus, labels: pl.DataFrame) -> tuple[Weigh
     return Weighed.of(probes, opened.fitted.least, settings.probe), described
 
 
+def _places(labels: pl.DataFrame) -> pl.Series:
+    """Each row's sample, counted from 1 in its session. A sample's rows lie together."""
+    last, counts, places = None, Counter[tuple[str, str]](), []
+    for probe, user, session in labels["probe", "user", "session"].rows():
+        counts[user, session] += probe != last
+        last = probe
+        places.append(counts[user, session])
+    return pl.Series("sample", places, pl.Int64)
+
+
 def _score(opened: Opened, probes: Weighed, which: Ints, claims: Ints) -> tuple[Floats, Floats]:
-    with one_thread():
-        return probes.scores(opened.fitted.model, which, opened.fitted.numbers[claims])
+    return probes.scores(opened.fitted.model, which, opened.fitted.numbers[claims])
 
 
-def _failed_check(opened: Opened, probes: Weighed, which: Ints, person: Ints) -> Any:
-    """For each probe, why it is taken for a forgery of this one person, or ''."""
+def _failed_checks(opened: Opened, probes: Weighed, which: Ints, claims: Ints) -> Any:
+    """By probe and claim, why it is taken for a forgery, or ''."""
     if not (checks := opened.fitted.checks):
-        return np.full(len(which), "", object)
-    with one_thread():
-        return checks.reasons(probes.probes.take(which), opened.fitted.numbers[person])[:, 0]
+        return np.full((len(which), len(claims)), "", object)
+    return checks.reasons(probes.probes.take(which), opened.fitted.numbers[claims])
 
 
 def verify(

@@ -34,22 +34,22 @@ def recordings(
     phones: bool = True,
     **reading: Unpack[sources.Reading],
 ) -> Corpus:
-    return _read(sources.one(data, data_dir, reading), seed, enrolled, phones)
+    """Those to decide on. One person's unusable times mark their samples, and stop no others."""
+    return _read(sources.one(data, data_dir, reading), seed, enrolled, phones, excusing=True)
 
 
-def _read(source: sources.Data, seed: int, enrolled: Corpus | None, phones: bool) -> Corpus:
+def _read(
+    source: sources.Data, seed: int, enrolled: Corpus | None, phones: bool, excusing: bool = False
+) -> Corpus:
     """Feature columns that are `enrolled` stay features, whatever their values are this time."""
     source = source.knowing(enrolled.modalities if enrolled else ())
-    if enrolled and "features" in enrolled.tables and hasattr(source.dataset, "enrolled"):
-        names = enrolled.tables["features"].columns
-        columns: dict[str, Any] = {"enrolled": tuple(map(unnumbered, names))}
-        source = replace(source, dataset=replace(source.dataset, **columns))
-    if hasattr(source.dataset, "advising") and not log.isEnabledFor(logging.INFO):
-        unheard: dict[str, Any] = {"advising": False}
-        source = replace(source, dataset=replace(source.dataset, **unheard))
-    if not phones and hasattr(source.dataset, "phone"):
-        as_before: dict[str, Any] = {"phone": False}
-        source = replace(source, dataset=replace(source.dataset, **as_before))
+    wanted: dict[str, Any] = {"advising": log.isEnabledFor(logging.INFO), "excusing": excusing}
+    if enrolled and "features" in enrolled.tables:
+        wanted["enrolled"] = tuple(map(unnumbered, enrolled.tables["features"].columns))
+    if not phones:
+        wanted["phone"] = False
+    if taken := {name: value for name, value in wanted.items() if hasattr(source.dataset, name)}:
+        source = replace(source, dataset=replace(source.dataset, **taken))
     corpus = source.load(seed) if phones else channels.as_desktop(source.load(seed))
     for note in corpus.notes:
         log.info(note)

@@ -66,6 +66,11 @@ def thresholds(
     own = outcome(held_out)
     tried = outcome(folds) if unseen else own
     if not (count := int(answered(tried).sum())):
+        if trials := int(tried.impostor.sum()):
+            raise NotApplicable(
+                f"its scores are NaN in all {trials:,} impostor trials, which means that it "
+                "abstains. If it should not, check it with `samehand conform`."
+            )
         raise NotApplicable(f"a threshold needs someone with more than {probe} usable sample(s)")
     # The highest scores come from pairs of look-alikes, each of which shows as two impostors.
     # So there is half as much evidence on the far tail as there seems to be.

@@ -6,8 +6,10 @@ from zipfile import ZipFile
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import samehand
+from samehand.core.corpus import TRIAL_COLUMNS
 from samehand.evaluation.loop import evaluate
 from samehand.modalities.keys import Keys
 from samehand.profiles import deciding
@@ -141,6 +143,65 @@ def test_a_probe_with_several_claims_keeps_its_own_number(corpus):
     )
     listed = replace(part(corpus, [0], [4]), trials=trials.cast({"probe": pl.UInt32}))
     assert samehand.verify("profiles", listed).filter(claim="user2")["sample"].to_list() == [3]
+
+
+def test_a_probe_is_scored_once_for_all_its_claims(corpus, monkeypatch):
+    samehand.enrol("profiles", part(corpus, range(5), range(4)), "scaled-manhattan")
+    profiles, probes = samehand.Profiles("profiles"), part(corpus, [0], [4])
+    pairs = [(0, n) for n in (5, 1, 2, 3, 4, 9)] + [(1, 2), (2, 3), (2, 1), (3, 5), (4, 2)]
+    trials = pl.DataFrame([(p, f"user{n}", 0) for p, n in pairs], TRIAL_COLUMNS, orient="row")
+    alone = {name: profiles.verify(probes, name) for name in profiles.people}
+    scored, score = [], deciding._score
+    monkeypatch.setattr(deciding, "_score", lambda *given: scored.append(given[2]) or score(*given))
+    rows = profiles.verify(replace(probes, trials=trials))
+    assert sum(map(len, scored)) == probes.samples.height
+    for row in rows.filter(pl.col("claim") != "user9").rows(named=True):
+        assert row == pytest.approx(alone[row["claim"]].row(row["sample"] - 1, named=True))
+
+
+@pytest.mark.parametrize(
+    ("spoilt", "reason"),
+    [
+        ({"release": pl.col("press")}, "every key hold is 0 ms"),
+        ({name: pl.col(name) / 1000 for name in ("press", "release")}, "no human sense"),
+        ({name: pl.col(name) + 2e15 for name in ("press", "release")}, "not milliseconds"),
+        ({"release": pl.lit(None)}, "no usable rows"),
+    ],
+)
+def test_one_persons_unusable_times_cost_only_their_rows(corpus, spoilt, reason):
+    own = replace(corpus, tables={"keys": corpus.tables["keys"]})
+    samehand.enrol("profiles", part(own, range(4), range(2)), "scaled-manhattan")
+    profiles, probes = samehand.Profiles("profiles"), part(own, range(3), [4])
+    keys = probes.tables["keys"]
+    frame = keys.hstack(probes.samples["user", "session"][keys["sample"]])
+    good = frame.filter(pl.col("user") != "user2")
+    bad = frame.filter(user="user2").with_columns(**spoilt).cast(frame.schema)
+    for decide in profiles.verify, profiles.identify:
+        rows = decide(pl.concat([good, bad]))
+        assert_frame_equal(rows.filter(pl.col("user") != "user2"), decide(good))
+        theirs = rows.filter(user="user2")
+        assert theirs["decision"].to_list() == ["too little evidence"] * 6
+        assert theirs["reason"].str.contains(reason).all()
+        with pytest.raises(samehand.InputError):
+            decide(bad)
+
+
+def test_exported_data_can_be_verified(corpus, cli):
+    samehand.enrol("profiles", part(corpus, range(3), range(2)), "scaled-manhattan")
+    assert cli("data", "export", "synthetic:users=4:sessions=2", "export").code == 0
+    assert samehand.verify("profiles", "export/data", "user1")["score"].is_not_null().all()
+
+
+def test_a_system_that_scores_nan_is_told_so(corpus):
+    class Blank(samehand.Algorithm):
+        def fit(self, enrolment, rng):
+            return self
+
+        def score(self, probes, claims):
+            return np.full((len(probes), len(claims)), np.nan)
+
+    with pytest.raises(samehand.InputError, match="scores are NaN in all"):
+        samehand.enrol("profiles", part(corpus, range(3), [0]), Blank())
 
 
 def test_each_decision_has_its_reason_and_an_unknown_claim_costs_only_its_row(corpus):
