@@ -117,7 +117,8 @@ def _group_rows(rows: list[Result]) -> list[Result]:
 
 def _section(rows: list[Result], parts: list[Result], store: Store, hide: Hider) -> dict[str, Any]:
     """A task has all its notes, since a reader may come to it first."""
-    main, stored = _explained(ranked_table(rows), rows), {row.result for row in rows}
+    table_of_all, stored = ranked_table(rows), {row.result for row in rows}
+    main = _explained(table_of_all, rows)
     further = [table for _, details in detail_tables(rows, store) for table in details]
     further = [*pool_tables(rows), *further]
     if any(table.title != main.title for table in further):  # the protocol varies
@@ -129,7 +130,7 @@ def _section(rows: list[Result], parts: list[Result], store: Store, hide: Hider)
             main.notes.append(f"The table by {by} is left out, as it names the participants.")
             continue
         table = tables_of(same)[0]
-        own = [remark for remark in table.remarks if remark not in main.notes]
+        own = [remark for remark in table.remarks if remark not in table_of_all.remarks]
         further.append(_explained(replace(table, subtitle=f"By {by}", remarks=own), same))
         figures += charts(same, store).items()
     names, task = labels([row.system for row in rows], conditions(rows)), task_name(rows[0])
@@ -154,7 +155,16 @@ def _section(rows: list[Result], parts: list[Result], store: Store, hide: Hider)
 
 def _explained(table: Table, rows: list[Result]) -> Table:
     tests = [note for name in shown_metrics(rows)[:1] for note in verdict(rows, name)]
-    return replace(table, notes=[*tests, *table.notes, *table.remarks], remarks=[])
+    said = {
+        same[0].protocol: {note for row in same for note in row.notes}
+        for same in alike(rows, "protocol")
+    }
+    remarks = []
+    for remark in table.remarks:  # one protocol's caveat is not another's
+        whose = [protocol for protocol, notes in said.items() if remark in notes]
+        only = f" (Protocol {'; '.join(whose)} only.)" if 0 < len(whose) < len(said) else ""
+        remarks.append(remark + only)
+    return replace(table, notes=[*tests, *table.notes, *remarks], remarks=[])
 
 
 def _command(row: Result, hide: Hider) -> str:

@@ -300,6 +300,14 @@ def test_it_says_what_was_tested(keep_with_gap, text_of_page, gaps, reference, s
     assert said in page and unsaid not in page
 
 
+def test_a_caveat_stays_with_its_protocol(keep_with_gap, text_of_page):
+    keep_with_gap(1, protocol="easy", notes="Of the data.\nBiased.")
+    keep_with_gap(1, protocol="fair", notes="Of the data.")
+    keep_with_gap(1, protocol="fair", notes="Of the data.", task="other")
+    notes = re.findall("<li>((?:Of the|Biased).*?)</li>", text_of_page())
+    assert sorted(notes) == ["Biased. (Protocol easy only.)", "Of the data.", "Of the data."]
+
+
 def test_a_threshold_off_the_axes_is_noted(keep):
     keep([0.4, 0.6, 0.7, 0.8], [0.1, 0.2, 0.3, 0.45], system="strict")
     keep([0.4, 0.6, 0.7, 0.8], [0.1, 0.2, 0.3, 0.65], system="even")
