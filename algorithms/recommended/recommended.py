@@ -1,6 +1,7 @@
 """One model for each kind of data that is present, and the sum of their evidence."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -57,6 +58,10 @@ class Summed:
             ranks = np.array([np.sort(row).searchsorted(row) for row in -scores])
             best = np.fmax(best, np.where(np.isnan(scores), np.nan, -ranks))
         return best
+
+    def wrapping(self, wrap: Callable[[Model], Model]) -> "Summed":
+        """The same sum of these models, each as `wrap` gives it."""
+        return replace(self, models={kind: wrap(own) for kind, own in self.models.items()})
 
     def updated(self, enrolment: Enrolment, changed: Ints) -> "Summed":
         return Summed({kind: enrolment.update(own, changed) for kind, own in self.models.items()})

@@ -8,11 +8,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from samehand.core.arrays import Bools, Floats, Ints, Rng
+from samehand.plugins import uses
 from samehand.plugins.interfaces import Algorithm, Model
 from samehand.plugins.samples import Enrolment, Samples, or_missing
-from samehand.plugins.workspace import Workspace
+from samehand.plugins.workspace import Memo, Workspace
 
 RARE = 0.01  # the share of enrolment samples that are unusually short; set by hand
+PARTS_KEPT = 64  # blocks of scores, each of one model
 
 
 def least_evidence(recordings: Workspace) -> dict[str, float]:
@@ -92,8 +94,11 @@ class Deprived(Algorithm):
     def fit(self, enrolment: Enrolment, rng: Rng) -> Model:
         whole = enrolment.samples.recordings
         tables = {name: table for name, table in whole.tables.items() if name not in self.kinds}
-        rest = whole.views.get(self.kinds, lambda: whole.having(tables))
-        return _DeprivedModel(enrolment.fit(self.algorithm), rest)
+        rest = whole.views.get(self.kinds, lambda: whole.having(tables)) if self.kinds else whole
+        model = enrolment.fit(self.algorithm)
+        if hasattr(model, "wrapping"):
+            model = model.wrapping(lambda part: _Part(part, whole, self.kinds))
+        return _DeprivedModel(model, rest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +108,27 @@ class _DeprivedModel:
 
     def score(self, probes: Samples, claims: Ints) -> Floats:
         return or_missing(self.model.score, Samples(self.recordings, probes.members), claims)
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """One model of a sum. It scores trials once, whichever kinds that it never reads they lack."""
+
+    model: Model
+    whole: Workspace
+    lost: tuple[str, ...]
+
+    def score(self, probes: Samples, claims: Ints) -> Floats:
+        def on_whole() -> tuple[Floats, set[str], Model]:
+            with uses.watched() as read:
+                scores = or_missing(self.model.score, Samples(self.whole, probes.members), claims)
+            return scores, read, self.model  # so that no other model gets its id
+
+        members = probes.members
+        trials = (each.tobytes() for each in (members.values, members.offsets, claims))
+        known = self.whole.views.get(_Part, lambda: Memo(PARTS_KEPT))
+        scores, read, _ = known.get((id(self.model), *trials), on_whole)
+        return scores if read.isdisjoint(self.lost) else self.model.score(probes, claims)
 
 
 def _amounts(recordings: Workspace, kind: str) -> Floats | Ints:

@@ -64,7 +64,7 @@ def thresholds(
     held_out = _held_out_folds(corpus, probe, attacking=not unseen)
     folds = _stranger_folds(corpus, probe) if unseen else held_out
     own = outcome(held_out)
-    tried = outcome(folds) if unseen else own
+    tried = outcome(folds, Deprived(algorithm, ())) if unseen else own
     if not (count := int(answered(tried).sum())):
         if trials := int(tried.impostor.sum()):
             raise NotApplicable(

@@ -9,10 +9,14 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import samehand
+from samehand.algorithms.recommended.recommended import Recommended, Summed
 from samehand.core.corpus import TRIAL_COLUMNS
 from samehand.evaluation.loop import evaluate
 from samehand.modalities.keys import Keys
+from samehand.modalities.pointer import Pointer
+from samehand.plugins.workspace import Workspace
 from samehand.profiles import deciding
+from samehand.profiles.evidence import Deprived
 
 
 @pytest.fixture(scope="module")
@@ -116,6 +120,26 @@ def test_leaving_out_a_kind_of_data_does_not_raise_the_far(corpus, kept):
     partial = replace(strangers, tables={kept: strangers.tables[kept]})
     tried = pl.concat(profiles.verify(partial, person) for person in profiles.people)
     assert (tried["decision"] == "accept").mean() < 0.04
+
+
+def test_a_sum_shares_only_the_scores_that_a_lost_kind_cannot_change(corpus, monkeypatch):
+    monkeypatch.setattr(Keys, "systems", ("scaled-manhattan:view=keyboard",))
+    monkeypatch.setattr(Pointer, "systems", ("scaled-manhattan:view=keyboard+mouse",))  # reads both
+    few = part(corpus, range(3), [0])
+    few = replace(few, tables={name: few.tables[name] for name in ("keys", "pointer")})
+    fold = samehand.Fold(
+        "", np.flatnonzero(np.arange(18) % 6), samehand.Trials.of(np.array([0, 6]))
+    )
+
+    def scores():
+        workspace = Workspace.of(few)
+        systems = (Deprived(Recommended(), lost) for lost in [(), ("keys",), ("pointer",)])
+        return np.array([evaluate(few, fold, s, workspace=workspace).score for s in systems])
+
+    shared = scores()
+    monkeypatch.delattr(Summed, "wrapping")
+    np.testing.assert_array_equal(shared, scores())
+    assert len(np.unique(shared[:, 0])) == 3
 
 
 def test_a_row_with_most_features_missing_is_too_little_evidence():
