@@ -59,7 +59,7 @@ def assemble(
     timed = {name: modality for name, modality in intake.modalities.items() if name in tables}
     excused: dict[str, str] = {}
     for name, modality in timed.items():
-        excused = units.check(tables[name], modality, groups["user"], intake.excusing) | excused
+        excused = units.check(tables[name], modality, groups, intake.excusing) | excused
     motion = streams.taken(tables, groups)
     window = window or min(timed.get(name, Modality).window for name in tables)
     clocks = {name: timed.get(name, Modality).times[0] for name in tables}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ CONVERT = "Convert those times to the unit of the others."
 RECORD = "Export those times again in full, or leave those rows out."
 LATEST_MS = 1e13  # the year 2286
 EPOCH_SECONDS = 9e8, 3e9  # 1998 to 2065
+OTHER_UNIT = 100  # times; a session that is nearer to its maker's pace may just be odd
 ROUNDED_MS = 1e6  # a spreadsheet shows six digits of a date's thirteen, and saves what it shows
 
 
@@ -29,14 +31,15 @@ class _Fault(NamedTuple):
 
 
 def check(
-    table: pl.DataFrame, modality: Modality, users: pl.Series, excusing: bool = False
+    table: pl.DataFrame, modality: Modality, groups: pl.DataFrame, excusing: bool = False
 ) -> dict[str, str]:
-    """`users` has the maker of each group.
+    """`groups` has the labels of each `sample` of the table.
 
     If `excusing`, returns what is wrong with each person's times, unless everyone's are wrong.
     """
+    users = groups["user"]
     timers, refusal, reasons = Timers(modality, table, users), "", dict[str, str]()
-    for fault in _faults(timers):
+    for fault in chain(_faults(timers), _of_sessions(timers, groups)):
         refusal = refusal or fault.refusal
         if not excusing:
             break
@@ -114,6 +117,22 @@ def _of_pace(timers: Timers, pace: Pace, seconds: Bools) -> Iterator[_Fault]:
 
 def _inhuman(pace: Pace) -> str:
     return f"the median {pace.step} makes no human sense"
+
+
+def _of_sessions(people: Timers, groups: pl.DataFrame) -> Iterator[_Fault]:
+    """A person's median hides a session that was exported in another unit."""
+    if (pace := people.modality.pace) is None or groups["session"].n_unique() == 1:
+        return
+    names = groups["user"].cast(pl.String) + "/" + groups["session"].cast(pl.String).fill_null("")
+    paces = Timers(people.modality, people.excerpt, names).paces
+    odd = paces.filter(
+        pl.col("count") >= ENOUGH, ~pl.col("median").is_between(pace.least, pace.most)
+    )
+    usual = dict(people.paces["user", "median"].iter_rows()) if odd.height else {}
+    for group, median in odd["user", "median"].iter_rows():
+        if not 1 / OTHER_UNIT < median / (usual.get(people.users[group]) or median) < OTHER_UNIT:
+            fault = _senseless(pace, f" in the session {names[group]}", median)
+            yield _Fault(people.users[[group]], _inhuman(pace), f"{fault} {CONVERT}")
 
 
 def _senseless(pace: Pace, whose: str, median: float) -> str:

@@ -105,3 +105,17 @@ def test_the_unit_is_advised_where_it_cures_everyone(kind):
     with pytest.raises(InputError, match="unit=s"):
         load(frame.with_columns(TIMES / 1000))
     assert load(frame.with_columns(TIMES / 1000), unit="s").fingerprint == load(frame).fingerprint
+
+
+@pytest.mark.parametrize("factor", [0.001, 1000])
+def test_one_session_in_another_unit(typing, factor):
+    keys = typing(["ada", "bo"], epoch=0)
+    odd = keys.filter(user="bo", session=0).with_columns(TIMES * factor, session=2)
+    with pytest.raises(InputError, match=r"in the session bo/2 is .* Convert"):
+        samehand.data.load(pl.concat([keys, odd], how="vertical_relaxed"))
+
+
+def test_one_session_on_a_soft_keyboard_is_no_other_unit(typing):
+    keys = typing(["ada", "bo"])
+    soft = keys.filter(user="bo", session=0).with_columns(release=pl.col("press") + 0.3, session=2)
+    assert samehand.data.load(pl.concat([keys, soft], how="vertical_relaxed")).samples.height == 30
