@@ -185,7 +185,7 @@ def _indexed(
 
 def _renumbered(table: pl.DataFrame, index: pl.Series, rows: pl.Series, clock: str) -> pl.DataFrame:
     table = with_changed(table, [pl.Series("sample", index.to_numpy().repeat(rows.to_numpy()))])
-    if index.n_unique() == len(index):
+    if len(index) == 1 or index.n_unique() == len(index):
         return table if index.is_sorted() else table.sort("sample", maintain_order=True)
     return cleaning.in_order(table, clock)[0]
 

@@ -143,8 +143,10 @@ def _collect(batch: Sequence[Found], columns: Mapping[str, pl.Expr]) -> pl.DataF
             bundle = [
                 pl.concat([f.collect(engine="in-memory") for f in bundle], rechunk=True).lazy()
             ]
-        query = bundle[0].select(**columns)
-        parts.append(query.collect(engine="in-memory" if is_small else "streaming"))
+        if is_small:
+            parts.append(bundle[0].select_seq(**columns).collect(engine="in-memory"))
+        else:
+            parts.append(bundle[0].select(**columns).collect(engine="streaming"))
     return pl.concat(parts)
 
 

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from samehand.core.frames import at, blank, without
+from samehand.core.frames import at, blank, with_changed, without
 from samehand.datasets.events.cleaning import ABSOLUTE_MS
 from samehand.datasets.tables.columns import LABELS, LOG
 from samehand.errors import InputError
@@ -60,6 +60,12 @@ def cut(
     """
     groups = groups.with_row_index("group")
     bursts = reduce(pl.DataFrame.vstack, (_bursts(*each, groups, idle) for each in tables.items()))
+    if bursts.height == len(tables):  # as one decision's recording is, which is spared the queries
+        span = np.max(bursts["end"].to_numpy()) - np.min(bursts["start"].to_numpy())
+        for label, most in ("session", idle), ("sample", window):
+            if span < most and not bursts[label].count():
+                first = pl.Series(label, ["1"]).new_from_index(0, bursts.height)
+                bursts = with_changed(bursts, [first])
     bursts = _with_sessions(bursts.with_row_index(), idle)
     if not bursts["sample"].has_nulls():
         return bursts[PIECE]

@@ -42,7 +42,10 @@ def mapped(texts: pl.Series, meant: Callable[[str], object], kind: Kind = pl.Str
 
 def numbered(words: pl.Series) -> Ints:
     """Each value's position in its Enum."""
-    return words.to_physical().to_numpy()
+    if len(words) > FEW or words.has_nulls() or not isinstance(kind := words.dtype, pl.Enum):
+        return words.to_physical().to_numpy()
+    places = {word: place for place, word in enumerate(kind.categories.to_list())}
+    return np.array([*map(places.get, words.to_list())], np.min_scalar_type(len(places)))
 
 
 def blank(name: str, kind: Kind, rows: int) -> pl.Series:

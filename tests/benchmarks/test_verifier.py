@@ -44,9 +44,8 @@ def test_adding_one_person(benchmark, corpus, folder):
     assert people.height == 1001
 
 
-@pytest.mark.parametrize(
-    ("verb", "raw"), [("verify", False), ("verify", True), ("identify", False)]
-)
+@pytest.mark.parametrize("raw", [False, True])
+@pytest.mark.parametrize("verb", ["verify", "identify"])
 def test_deciding(benchmark, corpus, folder, verb, raw):
     one = part(corpus, [0], [2]).take(np.array([0]))
     labels = {"user": pl.lit("user1"), "session": 1}

@@ -3,7 +3,17 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal, assert_series_equal
 
-from samehand.core.frames import FEW, all_match, at, distinct, mapped, only, with_changed, without
+from samehand.core.frames import (
+    FEW,
+    all_match,
+    at,
+    distinct,
+    mapped,
+    numbered,
+    only,
+    with_changed,
+    without,
+)
 
 SIZES = pytest.mark.parametrize("copies", [0, 1, FEW])
 TEXTS = pytest.mark.parametrize("given", [pl.String, pl.Categorical, pl.Enum(["x", "b", "a7"])])
@@ -35,6 +45,12 @@ def test_rows_are_chosen_as_in_polars(kept):
     table, mask = pl.DataFrame({"a": [1, 2, 3], "b": ["x", None, "z"]}), pl.Series(kept)
     assert_frame_equal(only(table, mask), table.filter(mask))
     assert_frame_equal(at(table, np.flatnonzero(kept)), table.filter(mask))
+
+
+@SIZES
+def test_words_are_numbered_by_their_place_in_the_enum(copies):
+    words = pl.Series(["b", "x", "a7", "b"] * copies, dtype=pl.Enum(["x", "b", "a7"]))
+    assert numbered(words).tolist() == [1, 0, 2, 1] * copies
 
 
 def test_columns_change_as_in_polars_and_the_table_stays():
