@@ -11,7 +11,8 @@ from samehand.plugins.interfaces import View
 from samehand.plugins.samples import Samples
 
 # Chosen on CMU's development split and on simulated features.
-DURATION_KNEE, EVEN_KNEE = 0.2, 5.0  # where a scale turns logarithmic, in median |x - origin|
+DURATION_KNEE = 20.0  # ms, where a scale turns logarithmic
+EVEN_KNEE = 5.0  # the same, in median |x - origin|
 CLEAR_GAIN = 5  # nats of likelihood that a skewed scale must bring
 
 # Set by hand, and checked on the same data.
@@ -25,8 +26,8 @@ UNLIKE = 20
 class Columns:
     """The inverse hyperbolic sine, asinh((x - origin) / knee), of some of a view's columns.
 
-    Columns named `hold[...]` are a family, and share one transform. Except for durations, whose
-    zero means something, the result does not depend on the offset or the unit of the values.
+    Columns named `hold[...]` are a family, and share one transform. Except for timings, which
+    are in milliseconds, the result does not depend on the offset or the unit of the values.
     """
 
     view: str | View
@@ -39,7 +40,7 @@ class Columns:
     def fit(cls, samples: Samples, view: str | View, features: tuple[str, ...] = ()) -> "Columns":
         x = samples.vectors(view)
         vectors: Vectors = samples.recordings.view(view)
-        names, durations = np.array(vectors.names), isinstance(view, Timings)
+        names = np.array(vectors.names)
         stems = np.array([name.partition("[")[0] for name in vectors.names])
         used = np.isfinite(x).any(axis=0)
         if features:
@@ -50,10 +51,12 @@ class Columns:
             raise NotApplicable("no enrolment sample has the features that it needs")
         x = np.where(np.isfinite(x), x, np.nan)[:, used]
         families: Ints = np.unique(stems[used], return_inverse=True)[1]
-        if not durations:
+        if isinstance(view, Timings):
+            origins, knees = np.zeros(len(families)), np.full(len(families), DURATION_KNEE)
+        else:
             families = _commensurate(x, families)
-        values = (x[~np.isnan(x) & (families == family)] for family in np.unique(families))
-        origins, knees = np.array([_transform(own, durations) for own in values])[families].T
+            values = (x[~np.isnan(x) & (families == family)] for family in np.unique(families))
+            origins, knees = np.array([_transform(own) for own in values])[families].T
         return cls(view, tuple(names[used].tolist()), families, origins, knees)
 
     def __call__(self, samples: Samples) -> Floats:
@@ -77,7 +80,7 @@ def _commensurate(x: Floats, families: Ints) -> Ints:
     return np.asarray(np.unique(apart, return_inverse=True)[1])
 
 
-def _transform(x: Floats, durations: bool) -> tuple[float, float]:
+def _transform(x: Floats) -> tuple[float, float]:
     """An origin and a knee: nearly linear about the median, unless a logarithm that starts from
     one end makes the values clearly more normal."""
 
@@ -90,8 +93,6 @@ def _transform(x: Floats, durations: bool) -> tuple[float, float]:
 
     if x.min() == x.max():
         return 0, abs(float(x.max())) or 1
-    if durations:
-        return scale(0, DURATION_KNEE)
     even = scale(float(np.median(x)), EVEN_KNEE)
     ends = [scale(end, knee) for end in (x.min(), x.max()) for knee in SKEW_KNEES]
     skewed = max(ends, key=lambda each: log_likelihood(*each))

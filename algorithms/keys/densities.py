@@ -55,7 +55,7 @@ class Densities:
         def family_mean(values: Floats) -> Floats:
             return np.take(values @ member / family_size, families)
 
-        points = np.stack([_quantiles(*each) for each in zip(people, weights, strict=True)], axis=1)
+        points = np.stack([quantiles(*each) for each in zip(people, weights, strict=True)], axis=1)
         counts = by_person(~np.isnan(x))
         freedom = (counts - 1).clip(0)
         deviation = np.nan_to_num(np.abs(points - points.mean(axis=0)).mean(axis=0)) * counts
@@ -113,17 +113,22 @@ def _density(x: Floats, points: Floats, width: Floats, people: Ints) -> Floats:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _kernel_sums(x: Floats, centres: Floats, sharpness: Floats) -> Floats:
-    """Of Student's t with 3 degrees of freedom, up to a constant."""
-    sums, three = np.zeros(x.shape, np.float32), np.float32(3)
+    sums = np.zeros(x.shape, np.float32)
     for row in range(len(x)):
         for point in range(len(centres)):
             for j in range(len(sharpness)):
-                z = (x[row, j] - centres[point, j]) * sharpness[j]
-                sums[row, j] += (three / (three + z * z)) ** 2
+                sums[row, j] += student((x[row, j] - centres[point, j]) * sharpness[j])
     return sums
 
 
-def _quantiles(x: Floats, weights: Floats) -> Floats:
+@njit(inline="always")
+def student(z: np.float32) -> np.float32:
+    """The density of Student's t with 3 degrees of freedom, up to a constant."""
+    three = np.float32(3)
+    return (three / (three + z * z)) ** 2
+
+
+def quantiles(x: Floats, weights: Floats) -> Floats:
     """Weighted, of each column."""
     order = np.argsort(x, axis=0)
     x = np.take_along_axis(x, order, axis=0)

@@ -17,6 +17,7 @@ CONSTANT = 1e-9  # a column with a smaller standard deviation is ignored
 DECAY = 1.2  # of the kernel, per standard deviation of mean absolute difference
 RIDGE = 0.2  # for a sample of weight 1
 LEAST_SEPARATION = 0.05  # standard deviations, added to the spread of people's means
+NEUTRAL = 0.65  # over the root of a group's size: the fitted value that is no evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +64,11 @@ class OneVsRest:
             fitted = _kernel(x, self.samples[group]) @ self.coefficients[group]
             scores[:, asked] = fitted[:, members[asked]]
         return scores
+
+    def evidence(self, x: Floats, claims: Ints) -> Floats:
+        """The scores on one scale for any size of group. It takes more to beat more rivals."""
+        sizes = np.array([own.shape[1] for own in self.coefficients])[claims % len(self.samples)]
+        return np.asarray(np.log(sizes) * (self.score(x, claims) - NEUTRAL / np.sqrt(sizes)))
 
 
 def _filled(people: Rows) -> Rows:

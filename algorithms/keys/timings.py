@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ from samehand.core.arrays import Floats, Vectors, positions
 from samehand.core.corpus import Recordings
 from samehand.errors import NotApplicable
 from samehand.modalities.keys import Keys
+from samehand.modalities.slips import aligned
 from samehand.plugins.interfaces import View
 
 DECIMALS = 6  # of a millisecond: equal timings must stay equal, whatever the clock read
@@ -35,13 +37,30 @@ def shared_text(recordings: Recordings) -> tuple[str, ...]:
 def by_position(
     keys: pl.DataFrame, samples: int, text: Sequence[str], columns: Sequence[str]
 ) -> Floats:
-    """By column, sample and position in the text; NaN where another key was typed there."""
+    """By column, sample and position in the text; NaN where a sample lacks that key.
+
+    A sample with a slip is aligned to the text. The key after a slip is left out, so that no
+    interval spans one.
+    """
     sample = keys["sample"].to_numpy()
-    position = positions(sample)
+    position, sizes = positions(sample), np.bincount(sample)
     expected = pl.Series(text).gather(np.minimum(position, len(text) - 1))
     same = (position < len(text)) & keys["key"].eq_missing(expected).to_numpy()
+    slipped = np.isin(sample, sample[~same])
+    typed = keys["key"].filter(slipped).to_list()
+    sizes = sizes[np.unique(sample[slipped])]
+    align = cache(partial(aligned, text))
+    if len(sizes):
+        entries = (typed[end - size : end] for size, end in zip(sizes, sizes.cumsum(), strict=True))
+        position[slipped] = np.concatenate([align(tuple(entry)) for entry in entries])
+    # A key is left out if its neighbour in the text was typed, but not just before it.
+    rows = np.full((samples, len(text) + 1), -1)
+    kept = np.flatnonzero(position >= 0)
+    rows[sample[kept], position[kept] + 1] = kept
+    before = rows[sample[kept], position[kept]]
+    kept = kept[(before < 0) | (before == kept - 1)]
     values = np.full((len(columns), samples, len(text)), np.nan)
-    values[:, sample[same], position[same]] = keys.select(columns).to_numpy()[same].T
+    values[:, sample[kept], position[kept]] = keys.select(columns).to_numpy()[kept].T
     return values
 
 

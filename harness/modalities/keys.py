@@ -5,10 +5,11 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from samehand.core.arrays import Ints
+from samehand.core.arrays import Ints, evenly
 from samehand.core.frames import mapped, only, with_changed, without
 from samehand.core.modality import FOLLOWS, Modality, Pace
 from samehand.modalities.motion import AXES
+from samehand.modalities.slips import intended
 
 PRESS, RELEASE = pl.col("press"), pl.col("release")
 HOLD = RELEASE - PRESS
@@ -19,6 +20,7 @@ LEFT_HAND = set("qwertasdfgzxcvb")
 PROSE_WORDS = 4
 # Shift changes what a key prints, even between its press and its release. The layout is US.
 UNSHIFTED = dict(zip('~!@#$%^&*()_+{}|:"<>?', "`1234567890-=[]\\;',./", strict=True))
+SEARCHED = 200  # samples, for a shared text that most of them mistype
 # These tell how someone edits and not what they write, so they keep their names.
 KEPT = {UNKNOWN, META, "shift", "capslock", "ctrl", "alt", "escape", "insert", "space", "tab"}
 KEPT |= {"enter", "backspace", "delete", "left", "right", "up", "down", "home", "end"}
@@ -71,9 +73,12 @@ class Keys(Modality):
         return pl.DataFrame([table["sample"], (table["release"] - table["press"]).alias("step")])
 
     def text(self, table: pl.DataFrame) -> tuple[str, ...]:
-        texts = table.group_by("sample").agg(pl.col("key").str.join("\0"))["key"]
-        text, count = texts.value_counts(sort=True).row(0)
-        return tuple(text.split("\0")) if 2 * count > len(texts) else ()
+        texts = table.group_by("sample", maintain_order=True).agg(pl.col("key").str.join("\0"))
+        text, count = texts["key"].value_counts(sort=True).row(0)
+        if 2 * count > len(texts):
+            return tuple(text.split("\0"))
+        some = texts["key"].gather(evenly(len(texts), SEARCHED))
+        return intended([text.split("\0") for text in some])
 
     def untimed(self, table: pl.DataFrame, users: Ints) -> dict[str, Ints]:
         if not (table["release"] - table["press"] < INSTANT_MS).any():

@@ -149,8 +149,8 @@ def test_a_released_folder_keeps_its_fit_where_it_can(obstacle, fits, monkeypatc
 
 def _narrower(files):
     model = codec.loads(files[fitting.MODEL])
-    scorers = model.models["keys"].scorer.scorers
-    vars(scorers[0])["points"] = scorers[0].points[..., :2]
+    ratios = model.models["keys"].scorer.ratios
+    vars(ratios)["points"] = ratios.points[:, :2]
     return {fitting.MODEL: codec.dumps(model)}
 
 
