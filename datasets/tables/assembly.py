@@ -99,6 +99,7 @@ def assemble(
     notes = [*intake.notes]
     if intake.advising:
         notes += _choices(cut, order, idle, window)
+        notes += _back_to_back(pieces, idle)
         if (lost := _lost(groups, order)) and not intake.excusing:
             notes.append(f"Left out, with no usable rows: {', '.join(lost)}.")
     notes += cleaning.notes(intake.counts)
@@ -218,6 +219,20 @@ def _choices(
     plain = people.str.normalize("NFKC").str.to_lowercase().str.strip_chars(".,;")
     if len(alike := people.filter(plain.is_duplicated())):
         yield f"Kept apart, though their names are much alike: {some(alike.to_list())}."
+
+
+def _back_to_back(pieces: pl.DataFrame, idle: float) -> Iterator[str]:
+    """Sessions that are named apart, though no pause between them would end one."""
+    if pieces["session"].n_unique() == 1:
+        return
+    spans = pieces.group_by("user", "session").agg(pl.min("start"), pl.max("end"))
+    spans = spans.filter(pl.col("start") >= cleaning.ABSOLUTE_MS).sort("user", "start")
+    pause = (pl.col("start") - pl.col("end").shift()).over("user")
+    if people := spans.filter(pause.is_between(0, 1000 * idle))["user"].unique().sort().to_list():
+        yield (
+            f"Sessions of {some(people)} are under {idle / 60:g} minutes apart. One sitting then "
+            "counts as two, so results across sessions are optimistically biased."
+        )
 
 
 def _lost(groups: pl.DataFrame, order: pl.DataFrame) -> list[str]:

@@ -117,6 +117,7 @@ class Sources:
     vocabulary: Vocabulary
     places: list[Place] = field(default_factory=list)
     layouts: list[frozenset[str]] = field(default_factory=list)  # headers that tell loggers apart
+    labels: list[list[str]] = field(default_factory=list)  # those that a file has as columns
     rows: dict[tuple[str, str | None], list[pl.DataFrame]] = field(default_factory=dict)
     of_features: Groups = field(default_factory=Groups)
 
@@ -131,6 +132,7 @@ class Sources:
         first = batch[0]
         names = [first.ours.get(name, "") for name in ("user", first.times[0])]
         self.layouts += [frozenset(names if first.is_timed else first.schema)] * len(batch)
+        self.labels += [[name for name in LABELS if name in first.ours]] * len(batch)
         file = pl.Series(numbers, dtype=pl.UInt32)[rows["File"]]
         kind = batch[0].kind, rows["event"][0] if "event" in rows and rows.height else None
         self.rows.setdefault(kind, []).append(rows.select("sample", "time", file=file))
@@ -168,8 +170,17 @@ class Sources:
                 users["user"].n_unique() == 1
                 or users["file"].is_duplicated().any()
                 or self._part(shared) == FOLDER
-            ):
+            ) and not self._filed_by_label(met, groups):
                 notes.append(f"{who[0].upper()}{who[1:]} {files}, and not told apart. {advice}")
+
+    def _filed_by_label(self, met: pl.DataFrame, groups: pl.DataFrame) -> bool:
+        """Whether each file's own columns name all its folders, so that none hides a person."""
+        labels = groups[met["sample"]].iter_rows(named=True)
+        return all(
+            (folders := {*self.places[file].folders})
+            and folders <= {row.get(name) for name in self.labels[file]}
+            for file, row in zip(met["file"], labels, strict=True)
+        )
 
     def _foreign(self, shared: pl.DataFrame, places: list[Place]) -> Iterator[str]:
         stems = [place.says(self.vocabulary).get(FILE, "") for place in places]

@@ -85,6 +85,15 @@ def test_weeks_of_one_study_are_joined_with_a_note(typing, saved):
     assert "4 users are in several files" in corpus.notes[1]
 
 
+def test_folders_that_the_rows_name_hide_nobody(typing, saved):
+    def is_doubted(rows, folder):
+        files = {f"{folder}{n}/keys.csv": rows.filter(session=n) for n in (0, 1)}
+        return "not told apart" in str(load(saved(files)).notes)
+
+    assert not is_doubted(typing(["ada"]), "")
+    assert is_doubted(typing(["ada"]), "desk")
+
+
 def test_a_folder_above_the_people_is_no_person(typing, saved, advised):
     files = {f"Desktop/User{n}.csv": typing().filter(user=n).drop("user") for n in "1234"}
     data = saved(files | {"Demographics.csv": pl.DataFrame({"User ID": [1, 2], "Age": [31, 45]})})
