@@ -29,6 +29,7 @@ def application(folder: Folder, contents: Contents, hosts: set[str] | None) -> F
     """`hosts` are the names that the server answers to; None means any."""
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_POST_BYTES
+    edition = contents.edition  # of the pictures as they are now
     pictures = [file for files in contents.pictures.values() for file in files]
 
     @app.before_request
@@ -65,7 +66,7 @@ def application(folder: Folder, contents: Contents, hosts: set[str] | None) -> F
     def current() -> pages.Row:
         """The post, if its page shows what the server does."""
         post = _posted()
-        if post.get("edition", contents.edition) != contents.edition:
+        if post.get("edition", edition) != edition:
             raise Conflict("The study has changed. Open its first page again to go on.")
         return post
 
@@ -105,7 +106,8 @@ def application(folder: Folder, contents: Contents, hosts: set[str] | None) -> F
     @app.post("/progress")
     def progress() -> pages.Row:
         post = current()
-        return folder.progress(post.get("code"), _count(post, "visit", MAX_VISITS))._asdict()
+        reached = folder.progress(post.get("code"), _count(post, "visit", MAX_VISITS))._asdict()
+        return {"isSoon": reached.pop("is_soon"), **reached}
 
     @app.post("/round")
     def store() -> pages.Row:

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 import secrets
+import unicodedata
 
 from samehand.errors import InputError
 
@@ -22,7 +23,8 @@ def new_code(token: object = None) -> str:
 
 def tidy(code: object) -> str:
     """A code as it was given out, however it was typed."""
-    plain = re.sub(r"[\s-]", "", str(code)).upper().translate(str.maketrans("OIL", "011"))
+    typed = unicodedata.normalize("NFKC", str(code))  # an input method may give wide letters
+    plain = re.sub(r"[\Wー]", "", typed).upper().translate(str.maketrans("OIL", "011"))
     if not re.fullmatch(f"[{ALPHABET}]{{16}}", plain):
         raise InputError("A code has 16 letters and digits, in four groups.")
     return "-".join(re.findall("....", plain))

@@ -1,6 +1,5 @@
 """What participants are shown: the consent wording, the texts and the pictures."""
 
-import hashlib
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from samehand.errors import InputError, within
 from samehand.io.text import NotText, decode
+from samehand.plugins.source import digest, file_digest
 
 Place = str | Path | None
 
@@ -41,9 +41,8 @@ class Contents:
     @cached_property
     def edition(self) -> str:
         """Tells a page that the server was restarted with other contents."""
-        names = {name: [file.name for file in files] for name, files in self.pictures.items()}
-        shown = ascii([self.rounds, self.consent, self.texts, names])
-        return hashlib.sha256(shown.encode()).hexdigest()[:16]
+        pictures = [[name, *map(file_digest, files)] for name, files in self.pictures.items()]
+        return digest(ascii([self.rounds, self.consent, self.texts, pictures]))
 
     @property
     def pages(self) -> set[str]:

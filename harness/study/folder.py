@@ -41,6 +41,7 @@ class Progress(NamedTuple):
     saved: int  # rounds
     chosen: str | None  # the category, in the last of them
     elapsed: float  # milliseconds since the visit began
+    is_soon: bool  # it has no round yet, and would be of one sitting with the visit before
 
 
 class Folder:
@@ -94,9 +95,14 @@ class Folder:
 
     def progress(self, code: object, visit: int) -> Progress:
         with self._draft():
-            began = self.began(code, visit)
-            saved, chosen, ended = _reached(self._person(code) / f"visit-{visit}", began)
-        return Progress(saved, chosen, max(_now(), ended) - began)
+            began, person = self.began(code, visit), self._person(code)
+            _check_latest(person, visit)
+            saved, chosen, ended = _reached(person / f"visit-{visit}", began)
+            is_soon = False
+            if not saved and (before := _record(person, visit - 1)):
+                rounds, _, left = _reached(person / f"visit-{visit - 1}", before["began"])
+                is_soon = rounds > 0 and _now() - left < SITTING_MS
+        return Progress(saved, chosen, max(_now(), ended) - began, is_soon)
 
     def store(
         self,
@@ -115,11 +121,12 @@ class Folder:
         with self._draft() as draft:
             page = self._person(code) / labels["session"] / labels["sample"]
             if not page.exists():
+                _check_latest(self._person(code), visit)
                 self._fill(draft, files)
                 check(draft)
                 self._commit(draft, page)
             elif any(_read(page / name) != content for name, content in files.items()):
-                raise Conflict("This visit went on in another tab. Carry on there.")
+                raise Conflict("It went on in another tab. Carry on there, or reload this page.")
             else:
                 _sync(page.parent)  # the first attempt may have died just before this
 
@@ -175,6 +182,13 @@ def _last(folder: Path, word: str) -> int:
     """The highest number of a visit or a round in it, or 0."""
     taken = re.findall(rf"{word}-(\d+)", " ".join(entry.name for entry in folder.iterdir()))
     return max(map(int, taken), default=0)
+
+
+def _check_latest(person: Path, visit: int) -> None:
+    """A tab that was left open must not add today's rounds to an earlier day's visit."""
+    later = range(visit + 1, _last(person, "visit") + 1)
+    if any(any(person.glob(f"visit-{number}/round-*")) for number in later):
+        raise Conflict("You have made a later one. To go on, enter your code on the first page.")
 
 
 def _record(person: Path, visit: int) -> Any:

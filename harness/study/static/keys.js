@@ -4,13 +4,20 @@ const NAMELESS = ["Process", "Unidentified", "Dead"];
 const isName = (key) => /^[^\p{Cc}\p{Cs}]{1,32}$/u.test(key) && !NAMELESS.includes(key);
 const place = ({ code, key }) => (isName(code) ? code : key); // a remote desktop may give no code
 
-// The one key that turns a text into another. A suggested or swiped word has no name.
+// The letters that were put into `short` at one place to make `long`, if that is all that changed.
+function inserted(short, long) {
+  const letters = [...long], old = [...short];
+  const at = letters.findIndex((letter, index) => letter !== old[index]);
+  const added = letters.splice(at, letters.length - old.length);
+  return letters.join("") === short ? added : [];
+}
+
+// The one key that turns a text into another. A word that is suggested, swiped, corrected or
+// converted by an input method has no name.
 function keyBetween(before, after) {
-  const old = [...before], now = [...after];
-  if (now.length < old.length) return "Backspace";
-  const at = now.findIndex((letter, index) => letter !== old[index]);
-  const [key] = now.splice(at, 1);
-  if (now.join("") !== before) return "Unidentified";
+  if (inserted(after, before).length) return "Backspace";
+  const [key, ...more] = inserted(before, after);
+  if (!key || more.length) return "Unidentified";
   return key === "\n" ? "Enter" : isName(key) ? key : "Unidentified";
 }
 
@@ -30,6 +37,7 @@ export function recordKeys(box, isSoft, listen, keep) {
   listen(document, "keyup", (event) => {
     if (held.has(place(event))) keep(event, { key: held.get(place(event)) });
     held.delete(place(event));
+    pressed = null; // a key that typed nothing must not lend its time to a later suggestion
   });
   // Android names no key, but the text shows it.
   listen(box, "input", (event) => {

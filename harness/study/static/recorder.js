@@ -20,7 +20,8 @@ export function record(box, origin, maxEvents) {
     if (events.length < limit) events.push({ time: since(event), event: event.type, ...details });
   };
   recordKeys(box, device() !== "desktop", listen, keeper(maxEvents));
-  recordPointing(listen, keeper(0.8 * maxEvents)); // a restless pointer must leave room for the keys
+  // A restless pointer must leave room for the keys.
+  const isStored = recordPointing(listen, keeper(0.8 * maxEvents));
 
   return {
     visit: (page, event) => visits.push({ time: since(event), page }),
@@ -29,7 +30,7 @@ export function record(box, origin, maxEvents) {
       const { width, height, colorDepth: depth } = screen;
       const agent = navigator.userAgent.slice(0, 500) || "unknown";
       const browser = { agent, width, height, depth, history: history.length, device: device() };
-      return { events, visits, browser };
+      return { events: events.filter(isStored), visits, browser };
     },
   };
 }

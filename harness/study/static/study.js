@@ -1,16 +1,21 @@
 // The first page: consent, coming back with a code, and erasing.
 
 import { memory, remember } from "./memory.js";
-import { $, bar, say, show } from "./screen.js";
+import { $, bar, make, say, show } from "./screen.js";
 import { ask } from "./server.js";
 import { takePart } from "./visit.js";
 
-// Gives the answer, unless it is a refusal.
+const TAB = 8; // spaces, as in the style sheet
+
 async function send(path, post) {
-  $("consent").inert = true;
+  const focused = document.activeElement;
+  $("consent").inert = $("erase").disabled = true;
+  for (const id of ["join", "return"]) bar(id, "Waiting for the server…");
   const answer = await ask(path, post);
   $("consent").inert = false;
-  return answer.error ? null : answer;
+  offer();
+  focused?.focus({ preventScroll: true });
+  return answer;
 }
 
 // The server makes a new code from the token, so asking twice makes no second participant.
@@ -18,15 +23,23 @@ async function start(study, code) {
   const bytes = [...crypto.getRandomValues(new Uint8Array(16))], { edition } = study;
   remember({ token: memory.token ?? bytes.map((byte) => byte.toString(16).padStart(2, "0")).join("") });
   const visit = await send("visit", { consent: $("agree").checked, code, token: memory.token, edition });
-  if (!visit) return;
-  remember({ visit: { ...visit, edition } });
-  $("code").value = "";
-  takePart(study);
+  if (!visit.error) {
+    remember({ visit: { ...visit, edition } });
+    $("code").value = "";
+    return takePart(study);
+  }
+  // What was agreed to may no longer be the wording.
+  const now = await ask("study"), isChanged = now.edition && now.edition !== edition;
+  if (isChanged) greet(now);
+  say(isChanged ? "The study has changed. Please read this page again." : visit.error);
 }
 
 async function erase() {
   if (!confirm("Erase everything recorded under this code? This cannot be undone.")) return;
-  if (await send("erase", { code: $("code").value })) say("Your recordings are erased.");
+  if ((await send("erase", { code: $("code").value })).error) return;
+  $("code").value = "";
+  offer();
+  say("Your recordings are erased.");
 }
 
 function offer() {
@@ -37,8 +50,19 @@ function offer() {
   $("erase").disabled = !hasCode;
 }
 
+// An indented line stays indented where it wraps.
+function indented(line) {
+  const spaces = [...line.match(/^[ \t]*/)[0]]
+    .reduce((sum, blank) => sum + (blank === " " ? 1 : TAB - sum % TAB), 0);
+  const span = make("span", { textContent: line, dir: "auto" });
+  span.style.setProperty("--spaces", spaces);
+  return span;
+}
+
 function greet(study) {
-  $("wording").textContent = study.consent;
+  $("wording").replaceChildren();
+  for (const part of study.consent.split(/(\r\n?|\n)/)) $("wording").append(part.trim() ? indented(part) : part);
+  $("agree").checked = false;
   $("consent").oninput = offer;
   $("join").onclick = () => start(study, null);
   $("return").onclick = () => start(study, $("code").value);
@@ -54,7 +78,6 @@ function greet(study) {
 
 const study = await ask("study");
 if (!study.error) {
-  $("progress").max = study.rounds;
   if (memory.visit) takePart(study);
   else greet(study);
 }

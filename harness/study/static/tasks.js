@@ -4,37 +4,55 @@ import { $, bar, clicked, make, show } from "./screen.js";
 
 const NUMBERS = 8, COLUMNS = 5, ROWS = 4, PICTURES = 4;
 const COPIED = 0.85; // of the text's pairs of letters
-const PLAIN = { ø: "o", ł: "l", đ: "d", æ: "ae", œ: "oe" }; // Unicode does not take these apart
+const PLAIN = { ø: "o", ł: "l", đ: "d", æ: "ae", œ: "oe", ς: "σ" }; // Unicode keeps these apart
 
 export const shuffled = (items) =>
   items.map((item) => [Math.random(), item]).sort((a, b) => a[0] - b[0]).map((pair) => pair[1]);
 
 // Without case, accents or punctuation, which not every keyboard has.
 function pairs(text) {
-  const found = text.normalize("NFKD").toUpperCase().toLowerCase().match(/[\p{L}\p{N}]/gu) ?? [];
+  const found = text.normalize("NFKD").toUpperCase().toLowerCase().match(/(?!\p{Lm})[\p{L}\p{N}]/gu) ?? [];
   const letters = [...found.map((letter) => PLAIN[letter] ?? letter).join("")];
   return letters.slice(1).map((letter, index) => letters[index] + letter);
 }
 
 function lacking(text, copy) {
   if (!copy.trim()) return "Type the text to continue.";
-  const typed = new Set(pairs(copy)), wanted = pairs(text);
-  const share = wanted.filter((pair) => typed.has(pair)).length / wanted.length;
+  // Each typed pair counts once, or the start of a long or repetitive text would pass for all of it.
+  const wanted = pairs(text), missing = [...wanted];
+  for (const pair of pairs(copy)) {
+    const at = missing.indexOf(pair);
+    if (at >= 0) missing.splice(at, 1);
+  }
+  const share = wanted.length ? (wanted.length - missing.length) / wanted.length : 1;
   return share < COPIED && `Type the whole text to continue: ${Math.floor(100 * share)}% of it matches so far.`;
 }
 
 function copy(text) {
-  const box = $("typed");
-  $("passage").textContent = text;
-  box.dir = getComputedStyle($("passage")).direction;
+  const box = $("typed"), passage = $("passage");
+  passage.textContent = text;
+  box.dir = getComputedStyle(passage).direction;
   box.value = "";
-  box.onpaste = box.ondrop = (event) => event.preventDefault();
-  box.oninput = () => bar("copied", lacking(text, box.value));
-  box.oninput();
+  box.onpaste = box.ondrop = (event) => {
+    event.preventDefault();
+    $("copied-why").textContent = "Pasting is off. Please type the text.";
+  };
+  box.oninput = () => {
+    bar("copied", lacking(text, box.value));
+    // A long text scrolls along, so that the place in it and the box stay in view together.
+    const share = box.value.normalize().length / text.normalize().length;
+    passage.scrollTop = share * passage.scrollHeight - passage.clientHeight / 2;
+  };
   show("copy");
+  box.oninput();
   box.focus();
   return clicked($("copied"));
 }
+
+// Chromium takes a quick slide for a fling, though nothing scrolls, and spends the next tap on stopping it.
+$("board").addEventListener("touchmove", (event) => {
+  if (event.touches.length === 1 && event.cancelable) event.preventDefault();
+}, { passive: false });
 
 function point() {
   const cells = shuffled([...Array(COLUMNS * ROWS).keys()]).slice(0, NUMBERS);
@@ -64,7 +82,10 @@ function point() {
 function view(categories, category) {
   const pictures = category?.pictures ?? categories.map((each) => shuffled(each.pictures)[0]);
   const shown = shuffled(pictures).slice(0, PICTURES);
-  $("gallery").replaceChildren(...shown.map((src) => make("img", { src, alt: category?.name ?? "" })));
+  // Each gets the same area, whatever its shape.
+  const onload = ({ target }) =>
+    target.style.setProperty("--stretch", Math.sqrt(target.naturalWidth / target.naturalHeight) || 1);
+  $("gallery").replaceChildren(...shown.map((src) => make("img", { src, alt: category?.name ?? "", onload })));
   show("view");
   return clicked($("viewed"));
 }

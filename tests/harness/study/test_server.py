@@ -130,7 +130,9 @@ def test_nothing_is_stored_without_consent(client):
 
 def test_a_code_is_known_however_it_is_typed(client, visit):
     typed = visit["code"].lower().replace("-", " ").replace("0", "o").replace("1", "l")
-    assert join(client, typed) == visit
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in visit["code"])
+    for way in (typed, wide, visit["code"].replace("-", "–")):
+        assert join(client, way) == visit
 
 
 def test_a_code_resumes_a_recent_unfinished_visit_under_the_same_consent(monkeypatch):
@@ -148,6 +150,31 @@ def test_a_code_resumes_a_recent_unfinished_visit_under_the_same_consent(monkeyp
         assert join(client, visit["code"])["visit"] == number
     Path("other.txt").write_text("Other words")
     assert join(serving(consent="other.txt"), visit["code"])["visit"] == 4
+
+
+def test_a_second_visit_in_one_sitting_is_pointed_out_to_both_sides(monkeypatch):
+    client, now, code = serving(rounds=1), time.time(), None
+    for minutes, is_soon in ((0, False), (31, False), (60, True)):
+        monkeypatch.setattr(time, "time", lambda later=now + 60 * minutes: later)
+        code = (visit := join(client, code))["code"]
+        assert client.post("/progress", json=visit).json["isSoon"] == is_soon
+        client.post("/round", json=visit | page(hold=70 + minutes))
+        notes = str(samehand.data.load(STUDY).notes)
+        assert (f"Sessions of {user_of(code)} are under 30 minutes apart" in notes) == is_soon
+        assert "not told apart" not in notes
+
+
+def test_a_tab_left_open_adds_nothing_to_a_visit_that_another_has_followed(
+    client, visit, monkeypatch
+):
+    client.post("/round", json=visit | page())
+    tomorrow = time.time() + 86_400
+    monkeypatch.setattr(time, "time", lambda: tomorrow)
+    client.post("/round", json=join(client, visit["code"]) | page())
+    before = stored()
+    for path in ("/progress", "/round"):
+        assert "a later one" in client.post(path, json=visit | page() | {"round": 2}).json["error"]
+    assert stored() == before
 
 
 def test_a_repeated_start_or_erasure_changes_nothing(client):
@@ -375,6 +402,8 @@ def test_the_operators_own_contents():
     with client.get("/pictures/1") as picture:
         assert picture.text == "own/ships/b.svg"
         assert "sandbox" in picture.headers["Content-Security-Policy"]
+    Path("own/ships/b.svg").write_text("another picture under the same name")
+    assert Contents.of(1, None, "texts.txt", "own").edition != study["edition"]
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from samehand.study.app import application
 from samehand.study.contents import Contents
 from samehand.study.folder import Folder
 
+FLAGS = ["--disable-gpu", "--disable-software-rasterizer"]  # imitating a graphics card is slow
 CENTRES = """(selector) => [...document.querySelectorAll(selector)].map((element) => {
     element.scrollIntoView({block: "nearest"});
     const box = element.getBoundingClientRect();
@@ -36,6 +37,7 @@ class Rhythm:
 
 
 RHYTHMS = {"quick": Rhythm(70, 140, 150, 70), "slow": Rhythm(125, 260, 300, 130)}
+RHYTHMS["halting"] = Rhythm(160, 400, 400, 200)
 
 
 class Participant:
@@ -80,14 +82,14 @@ class Participant:
         return self.now, {"type": kind, "x": self.place[0], "y": self.place[1], **details}
 
     async def point(self, selector):
-        """Smooth strokes, from a mouse that reports 60 times a second."""
+        """Smooth strokes, in few moves, as the browser takes a frame over each."""
         for target in await self.page.evaluate(CENTRES, selector):
-            start, steps, moves = self.place, round(self.about(self.rhythm.stroke) / 16), []
+            start, steps, moves = self.place, round(self.about(self.rhythm.stroke) / 40), []
             self.now += self.about(self.rhythm.gap)
             for step in range(1, steps + 1):
                 share = (1 - math.cos(math.pi * step / steps)) / 2
                 self.place = [a + share * (b - a) for a, b in zip(start, target, strict=True)]
-                moves.append(self.mouse("mouseMoved", 16))
+                moves.append(self.mouse("mouseMoved", 40))
             await self.send("Mouse", moves)
 
     async def click(self, selector):
@@ -188,6 +190,11 @@ class Thumb(Participant):
 
     click = point
 
+    async def touch(self, kind, *places):
+        self.now += 16
+        points = [{"x": x, "y": y, "radiusX": 9} for x, y in places]
+        await self.send("Touch", [(self.now, {"type": f"touch{kind}", "touchPoints": points})])
+
 
 class Site:
     """A server in this process, whose contents can change and whose replies can be lost."""
@@ -232,7 +239,7 @@ def driver():
 def chromium(driver):
     if not (program := shutil.which("chromium")):
         pytest.skip("needs chromium on the PATH")
-    browser = driver.run(driver.chromium.launch(executable_path=program))
+    browser = driver.run(driver.chromium.launch(executable_path=program, args=FLAGS))
     yield browser
     driver.run(browser.close())
 

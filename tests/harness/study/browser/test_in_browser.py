@@ -2,7 +2,9 @@
 
 import asyncio
 import mimetypes
+import shutil
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -19,33 +21,43 @@ def rounds_stored():
     return sorted("/".join(path.parts[-2:]) for path in Path("study").glob("p-*/visit-*/round-*"))
 
 
-async def two_visits(person, url, rounds):
-    return user_of(await person.visit(url, rounds, await person.visit(url, rounds)))
+async def two_visits(person, url):
+    """Three rounds to enrol, and one to verify."""
+    code = await person.visit(url, 3)
+    await person.begin(url, code)
+    assert "another day" in await person.page.text_content("#soon:not([hidden])")
+    await person.tasks()
+    await person.choose()
+    await person.page.wait_for_selector("#copy")
+    return user_of(code)
 
 
-def assert_told_apart(users, rounds, checks):
-    """By their scores, as two people are too few to set a threshold by."""
-    for user in users:
-        samehand.enrol("profiles", f"study/{user}/visit-1", far=0.3, checks=checks)
-    profiles = samehand.Profiles("profiles")
+def told_apart(users, checks):
+    """Enrols every first visit. Gives the decisions on each user's second, claimed as their own."""
+    shutil.copytree("study", "first", ignore=shutil.ignore_patterns("visit-2"))
+    samehand.enrol("profiles", "first", far=0.3, checks=checks)
+    profiles, decisions = samehand.Profiles("profiles"), []
     for user, other in (users, users[::-1]):
         own, false = (profiles.verify(f"study/{who}/visit-2", user) for who in (user, other))
-        assert own.height == false.height == rounds
-        assert own["score"].min() > false["score"].max()
-        assert set(own["reason"].drop_nulls()) <= {"low score"}  # no check, nor too little evidence
+        assert own["score"].item() > false["score"].item()
+        assert false["decision"].item() == "reject"
+        assert own["reason"].item() in (None, "low score")  # no check, nor too little evidence
+        decisions.append(own["decision"].item())
+    return decisions
 
 
 async def test_two_participants_are_enrolled_and_told_apart(arrive, serve):
     server, people = serve("--rounds", 3), [await arrive("quick"), await arrive("slow")]
-    users = await asyncio.gather(*(two_visits(person, server.url, 3) for person in people))
+    users = await asyncio.gather(*(two_visits(person, server.url) for person in people))
     assert server.crash() == ""
-    assert_told_apart(users, 3, checks=False)  # their strokes are too smooth for a hand
+    # Their strokes are too smooth for a hand.
+    assert told_apart(users, checks=False) == ["accept", "accept"]
 
 
 async def test_phone_visits_are_compared_enrolled_and_verified(arrive, site):
     site.serve(rounds=3, text=SENTENCE)
     people = [await arrive("quick", phone=True), await arrive("slow", phone=True, slides=True)]
-    users = await asyncio.gather(*(two_visits(person, site.url, 3) for person in people))
+    users = await asyncio.gather(*(two_visits(person, site.url) for person in people))
     corpus = recordings(Path("study"))
     keys, touch = corpus.tables["keys"].filter(sample=0), corpus.tables["touch"]
     assert set(corpus.tables) == {"keys", "touch", "visits", "browser"}
@@ -53,14 +65,16 @@ async def test_phone_visits_are_compared_enrolled_and_verified(arrive, site):
     assert "".join(keys["key"].replace("space", " ")) == SENTENCE
     # Each round has three buttons and a choice, and eight taps or one slide.
     presses = touch.filter(event="down").group_by("sample").len()["len"]
-    assert sorted(presses) == [5] * 6 + [12] * 6
+    assert sorted(presses) == [5] * 4 + [12] * 4
     assert set(touch["finger"]) == {0}
     assert (touch["minor"] / touch["size"]).median() == pytest.approx(0.8, abs=0.01)
     assert 70 / 250 < touch.filter(event="down")["pressure"].mean() < 125 / 250
     (row,) = samehand.compare("study", "touch-llr").to_dicts()
     assert row["eer"] == 0
     assert "soft keyboard" in str(row["notes"])
-    assert_told_apart(users, 3, checks=True)
+    third = await arrive("halting", phone=True, slides=True)  # two can set too strict a threshold
+    await third.visit(site.url, 3)
+    assert told_apart(users, checks=True) == ["accept", "accept"]
 
 
 async def test_a_double_tap_suggested_words_and_two_fingers(arrive, site):
@@ -70,6 +84,9 @@ async def test_a_double_tap_suggested_words_and_two_fingers(arrive, site):
     await person.type("we")
     await person.devtools.send("Input.insertText", {"text": " types"})
     await person.page.keyboard.press("Backspace")
+    for spelt in ("ni", "你"):  # as pinyin becomes a character
+        composed = {"text": spelt, "selectionStart": 1, "selectionEnd": 1}
+        await person.devtools.send("Input.imeSetComposition", composed)
     await person.click("#copied")
     await person.point("#board span")
     first, second = ({"id": n, "x": 20 * n, "y": 400} for n in (5, 9))
@@ -85,10 +102,60 @@ async def test_a_double_tap_suggested_words_and_two_fingers(arrive, site):
     await person.click("#categories button:last-child")
     await person.see("done")
     tables = recordings(Path("study")).tables
-    assert sorted(tables["keys"]["key"]) == ["backspace", "e", "unknown", "w"]
+    assert sorted(tables["keys"]["key"]) == ["backspace", "e", *["unknown"] * 3, "w"]
     both = tables["touch"].filter(y=400, event="down")
     assert both["finger", "x"].rows() == [(0, 100), (1, 180)]
     assert tables["visits"]["page"][-1] == "choose/travel"
+
+
+async def test_a_phone_turned_flicked_pinched_and_used_with_a_pen(arrive, site):
+    site.serve(text="we type " * 60)
+    person = await arrive(phone=True, slides=True)
+    page = person.page
+    await person.begin(site.url)
+    for x in (50, 60, 70):  # hovering
+        hover = {"type": "mouseMoved", "x": x, "y": 50, "pointerType": "pen"}
+        person.now += 16
+        await person.send("Mouse", [(person.now, hover)])
+    await person.touch("Start", (70, 50))
+    await person.touch("End")
+
+    await person.type("we type ")
+    await page.fill("#typed", "we type " * 30)
+    assert "49%" in await page.inner_text("#copied-why")
+    assert await page.evaluate("passage.scrollTop") > 0
+    text, box = [await page.locator(part).bounding_box() for part in ("#passage", "#typed")]
+    assert box["y"] + box["height"] - text["y"] < 300  # what a keyboard leaves
+    await page.dispatch_event("#typed", "paste")
+    assert "Pasting is off" in await page.inner_text("#copied-why")
+    await page.fill("#typed", "we type " * 60)
+    await person.click("#copied")
+
+    await page.set_viewport_size({"width": 740, "height": 320})
+    for part in ("#board", "#pointed"):
+        box = await page.locator(part).bounding_box()
+        assert box["y"] >= 0 and box["y"] + box["height"] <= 320
+    await person.point("#board span")
+    await person.stroke([(340 + 45 * n, 200) for n in range(8)])
+    await person.click("#pointed")
+    await person.see("view")
+
+    person.now += 500
+    for kind, y in (("Start", 20), ("Move", 30), ("Move", 40)):  # on two elements
+        await person.touch(kind, (300, y), (300, 80 + y))
+    await person.touch("End")
+    await person.devtools.send("Emulation.setPageScaleFactor", {"pageScaleFactor": 2})
+    await page.wait_for_function("() => visualViewport.scale === 2")
+    await person.stroke([(111, 50)])  # DevTools counts in zoomed pixels
+    for button in ("#viewed", "#categories button"):
+        await page.press(button, "Enter")
+    await person.see("done")
+
+    touch, events = (next(Path("study").rglob(f"{name}.jsonl")) for name in ("touch", "events"))
+    assert set(pl.read_ndjson(events)["event"]) == {"keydown", "keyup"}
+    touch = pl.read_ndjson(touch)
+    assert not touch.is_duplicated().any()
+    assert touch["x", "y", "size"].row(-1) == (222, 100, None)
 
 
 async def test_a_narrow_window_an_absent_server_and_erasing(arrive, site):
@@ -170,7 +237,12 @@ async def test_one_sitting_stays_one_visit(arrive, site):
     await person.see("welcome")
     await person.click("#begin")
     await person.tasks()
+    site.away = True
     await person.choose()
+    await person.see("message")
+    await page.goto("about:blank")
+    site.away = False
+    await page.go_back()  # and the last round is sent after all
     await person.see("done")
     await page.reload()
     assert await page.inner_text("#done:visible .code") == code
@@ -183,31 +255,57 @@ async def test_one_sitting_stays_one_visit(arrive, site):
     ]
 
 
-@pytest.mark.parametrize(
-    ("mishap", "tries", "instruction"),
-    [
-        ("erased", 1, "have been erased. To take part again"),
-        ("changed", 1, "has changed. Open its first page"),
-        ("refused", 2, "not timed like a person's"),
-    ],
-)
-async def test_a_visit_that_cannot_go_on_ends(arrive, site, mishap, tries, instruction):
-    site.serve()
+async def test_a_visit_that_cannot_go_on_ends(arrive, site):
+    async def ending(tries=1):
+        for _ in range(tries):
+            await person.tasks()
+            await person.choose()
+        await person.see("done")
+        return await page.inner_text("#message"), await page.is_visible("#done .code")
+
+    async def reload():
+        await page.reload()
+        await person.see("welcome")
+        await person.click("#begin")
+
+    site.serve(rounds=2)
     person = await arrive()
+    page, usual = person.page, replace(person.rhythm, stroke=80)
     code = await person.begin(site.url)
-    if mishap == "erased":
-        site.folder.erase(code)
-    elif mishap == "changed":
-        site.serve(pictures=pictures({"a": (4, 3), "b": (4, 3)}))
-    else:
-        person.rhythm = type(person.rhythm)(hold=0.3, gap=140, stroke=50, click=70)
-    for _ in range(tries):
-        await person.tasks()
-        await person.choose()
-    await person.see("done")
-    assert instruction in await person.page.inner_text("#message")
-    assert await person.page.is_visible("#done .code") == (mishap != "erased")
+    person.rhythm = replace(usual, hold=0.3)
+    message, has_code = await ending(tries=2)
+    assert "not timed like a person's" in message and has_code
+
+    person.rhythm = usual
+    await reload()
+    site.serve(rounds=2, pictures=pictures({"a": (4, 3), "b": (4, 3)}))
+    message, has_code = await ending()
+    assert "has changed. Open its first page" in message and has_code
     assert rounds_stored() == []
+
+    site.serve(rounds=2)
+    await reload()
+    site.folder.store(code, 1, 1, {"visits": [{"page": "copy"}]}, lambda draft: None)
+    message, has_code = await ending()
+    assert "another tab. Carry on there, or reload" in message and has_code
+
+    await reload()
+    assert await page.inner_text("#round") == "Round 2 of 2"
+    site.folder.erase(code)
+    message, has_code = await ending()
+    assert "have been erased. To take part again" in message and not has_code
+    assert rounds_stored() == []
+
+    await page.click("#leave")
+    await page.check("#agree")
+    site.serve(consent="Other terms")
+    site.away = True
+    await page.click("#join")
+    assert "Waiting" in await page.text_content("#join-why")
+    site.away = False
+    await page.wait_for_selector("text=Please read this page again")
+    assert await page.inner_text("#wording") == "Other terms"
+    assert not await page.is_checked("#agree") and not list(Path("study").glob("p-*"))
 
 
 def pictures(sizes):
@@ -254,6 +352,9 @@ async def test_materials_are_shown_as_supplied_and_typed_any_way(arrive, site, m
     await person.click("#pointed")
     await page.wait_for_function("() => [...document.images].every((each) => each.naturalWidth)")
     await person.see("view")
+    shown = [await each.bounding_box() for each in await page.locator("#gallery img").all()]
+    assert sorted(round(box["width"] / box["height"], 2) for box in shown) == [0.25, 4]
+    assert shown[0]["width"] == pytest.approx(shown[1]["height"], abs=1)
     await person.click("#viewed")
     await person.see("choose")
     assert await styles("img", "objectFit") == ["contain"] * 4
