@@ -8,7 +8,7 @@ export const clicked = (element) => new Promise((resolve) => { element.onclick =
 
 export function show(id) {
   for (const section of document.querySelectorAll("section")) section.hidden = section.id !== id;
-  $("running").hidden = ["consent", "welcome", "done"].includes(id);
+  $("running").hidden = ["loading", "consent", "welcome", "done"].includes(id);
   document.body.classList.toggle("running", !$("running").hidden);
   // The pressed button is gone, so the keyboard and screen readers go on from the heading.
   Object.assign($(id).querySelector("h1"), { tabIndex: -1 }).focus({ preventScroll: true });

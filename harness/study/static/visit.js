@@ -10,6 +10,7 @@ const TRIES = 2; // of a round that the server refuses
 
 export async function takePart(study) {
   const { visit } = memory;
+  show("loading"); // at once, or Start could be pressed again for a second participant
   for (const place of document.querySelectorAll(".code")) place.textContent = visit.code;
   $("leave").onclick = () => remember({});
   $("progress").max = study.rounds;

@@ -255,6 +255,21 @@ async def test_one_sitting_stays_one_visit(arrive, site):
     ]
 
 
+async def test_start_cannot_be_pressed_again_while_the_visit_loads(arrive, site):
+    site.serve()
+    page, held = (await arrive()).page, asyncio.Queue()
+    await page.route("**/progress", held.put)
+    await page.goto(site.url)
+    await page.check("#agree")
+    await page.press("#join", "Enter")
+    request = await asyncio.wait_for(held.get(), 60)
+    await page.keyboard.press("Enter")
+    assert await page.is_hidden("#join") and await page.is_visible("#loading")
+    await request.continue_()
+    await page.wait_for_selector("#welcome")
+    assert len(list(Path("study").glob("p-*"))) == 1
+
+
 async def test_a_visit_that_cannot_go_on_ends(arrive, site):
     async def ending(tries=1):
         for _ in range(tries):
