@@ -14,9 +14,6 @@ from samehand.plugins.interfaces import View
 
 # Chosen on the enrolment windows of touch-games.
 EVENT_SHARES, STROKE_SHARES = (0.03, 0.15, 0.35, 0.5, 0.65, 0.85, 0.97), (0.1, 0.5, 0.9)
-WAYS = 4  # directions of a stroke
-BY_WAY = ("path.start_x", "path.start_y", "path.reach", "path.bow", "path.slant")
-BY_HALF = ("path.x", "path.y", "path.speed", "pressure.level", "size.level", "minor.roundness")
 
 
 @dataclass(frozen=True)
@@ -30,27 +27,35 @@ class Gestures(View):
         return in_blocks(recordings.table("touch"), recordings.size, _families)
 
 
+def contact(table: pl.DataFrame) -> dict[str, Floats]:
+    """The channels that the table has."""
+    channels = {name: numbers(table, name) for name in Touch.recorded(table)}
+    for name in channels.keys() - {"orientation"}:
+        channels[name][channels[name] == 0] = np.nan  # a release has no contact
+    return channels
+
+
+def levels(channels: dict[str, Floats]) -> dict[str, Floats]:
+    found = {f"{name}.level": values for name, values in channels.items()}
+    if "size" in channels and "minor" in channels:
+        found["minor.roundness"] = ratio(channels["minor"], channels["size"])
+    return found
+
+
 def _families(table: pl.DataFrame, samples: int) -> dict[str, Floats]:
     table = table.with_columns(stroke=strokes(table).cast(pl.Int64))
     table = table.sort("stroke", maintain_order=True)
     stroke, sample = table["stroke"].to_numpy(), table["sample"].to_numpy().astype(int)
     first = np.flatnonzero(np.diff(stroke, prepend=-1))
     within = Events(np.cumsum(np.diff(stroke, prepend=-1) > 0) - 1, len(first))
-    channels = {name: numbers(table, name) for name in Touch.recorded(table)}
-    for name in channels.keys() - {"orientation"}:
-        channels[name][channels[name] == 0] = np.nan  # a release has no contact
+    channels = contact(table)
     time, place = numbers(table, "time"), numbers(table, "x") + 1j * numbers(table, "y")
     moves = _of_events(within, time, place, channels)
-    whole, way = _of_strokes(within, time, place, channels, sample[first])
+    whole = _of_strokes(within, time, place, channels, sample[first])
     events, each = Events(sample, samples), Events(sample[first], samples)
     found = dict(zip(moves, events.quantiles(moves.values(), EVENT_SHARES), strict=True))
     found |= {f"{name}_mean": events.mean(values) for name, values in moves.items()}
     found |= zip(whole, each.quantiles(whole.values(), STROKE_SHARES), strict=True)
-    found |= {f"{name}_by_way": each.by_class(whole[name], way, WAYS) for name in BY_WAY}
-    for axis in "xy":  # each of two thumbs keeps to its half
-        half = (events.centred(moves[f"path.{axis}"]) > 0).astype(int)
-        for name in (name for name in BY_HALF if name in moves):
-            found[f"{name}_by_{axis}"] = events.by_class(moves[name], half, 2)
     return found
 
 
@@ -71,17 +76,13 @@ def _of_events(
         "path.diagonal": np.sin(2 * heading),
     }
     for name, values in channels.items():
-        found[f"{name}.level"] = values
         found[f"{name}.change"] = np.sqrt(np.abs(within.steps(values)))
-    if "size" in channels and "minor" in channels:
-        found["minor.roundness"] = ratio(channels["minor"], channels["size"])
-    return found
+    return found | levels(channels)
 
 
 def _of_strokes(
     within: Events, time: Floats, place: Floats, channels: dict[str, Floats], sample: Ints
-) -> tuple[dict[str, Floats], Ints]:
-    """Their measures, and the direction of each."""
+) -> dict[str, Floats]:
     first, last = within.offsets[:-1], within.offsets[1:] - 1
     step, chord = np.nan_to_num(np.abs(within.steps(place))), place[last] - place[first]
     path, reach, speed = within.sum(step), np.abs(chord), ratio(step, within.steps(time))
@@ -112,5 +113,4 @@ def _of_strokes(
         found[f"{name}.start"] = values[first]
         found[f"{name}.peak"] = np.fmax.reduceat(values, first)
         found[f"{name}.end"] = np.fmin(values[last], values[np.maximum(last - 1, first)])
-    way = np.nan_to_num(np.round(heading / (2 * np.pi) * WAYS) % WAYS, nan=-1)
-    return found, way.astype(int)
+    return found

@@ -11,6 +11,7 @@ import polars as pl
 from samehand.algorithms.evidence.calibration import Calibrated, Prior, calibrate, calibrated
 from samehand.algorithms.keys.fixed_text import FixedText
 from samehand.algorithms.keys.free_text import FreeText
+from samehand.algorithms.phone.cells import Touches
 from samehand.algorithms.phone.gestures import Gestures
 from samehand.algorithms.phone.presses import CONTACT, PLACE, FreePresses, SharedPresses
 from samehand.algorithms.phone.scores import Layout, Stack
@@ -26,41 +27,43 @@ from samehand.plugins.samples import Enrolment, Samples
 @dataclass(frozen=True)
 class Settings:
     emphasis: Mapping[str, float]  # see Layout.fit
-    alone: float  # the weight of the one-class ratio, where there is nobody else
-    weights: tuple[float, float]  # of that and the regression's score, as in a Prior
-    neutral: tuple[float, float]
+    alone: tuple[float, ...]  # the weights of the view's scores, where there is nobody else
+    weights: tuple[float, ...]  # otherwise, as in a Prior
+    neutral: tuple[float, ...]
 
 
 # Chosen on the enrolment data of MOBIKEY and touch-games.
 SHARED_TEXT = Settings(
-    {"at": 0.9, "mean": 2, "spread": 3, "hold": 0.55, "pressure": 0.35, "size": 0.3},
-    0.1,
+    {"at": 0.9, "mean": 2, "spread": 3}
+    | {"hold": 0.55, "pressure": 0.35, "size": 0.3, "firmness": 0.5},
+    (0.1, 0),
     (0.015, 13),
     (6, 0.12),
 )
 FREE_TEXT = Settings(
     {"quantiles": 0.6, "mean": 2, "spread": 3, "pressure": 0.5, "size": 0.5},
-    0.07,
+    (0.07, 0),
     (0.015, 9),
     (5, 0.1),
 )
 ANGLES = "turn upright diagonal surge bow slant lead rightward downward straightness"
 TOUCH = Settings(
-    {"mean": 2, "way": 0.5, "size": 1.5, "minor": 1.5} | dict.fromkeys(ANGLES.split(), 0.4),
-    0.02,
-    (0.012, 5.5),
+    {"mean": 2, "size": 1.5, "minor": 1.5} | dict.fromkeys(ANGLES.split(), 0.4),
+    (0.02, 0),
+    (0.012, 2.5),
     (30, 0.15),
 )
+CELLS = Settings({"path": 1.3, "velocity": 0.45, "level": 1.5}, (0,), (6,), (0.15,))
 MOTION = Settings(
     {"variogram": 0.5, "shape": 0.25, "evenness": 1.5, "correlation": 1.5},
-    0.05,
-    (0.02, 5),
+    (0.05, 0),
+    (0.005, 2.5),
     (0, 0.04),
 )
 # A change of grip moves contact and motion together, so motion then adds less.
-BESIDE_CONTACT = replace(MOTION, alone=0.01, weights=(0.005, 1.2))
+BESIDE_CONTACT = replace(MOTION, alone=(0.01, 0), weights=(0.002, 1.2))
 # Set by hand: streams have several times the columns of MOBIKEY's gravity.
-STREAMS = replace(MOTION, alone=0.02, weights=(0.01, 5))
+STREAMS = replace(MOTION, alone=(0.02, 0), weights=(0.01, 5))
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,8 @@ class SoftKeys(Algorithm):
     """Keystrokes with pressure, size, place or motion, of one shared text or of any text.
 
     A shared text's timings and contact are one vector. For any other text, the evidence of contact
-    is added to that of `free-text`. Motion is scored as by `motion-llr`.
+    is added to that of `free-text`. Motion is scored as by `motion-llr`, but at a fixed low weight:
+    a new grip moves it together with the rest, which held-out trials seldom show.
     """
 
     def fit(self, enrolment: Enrolment, rng: Rng) -> Model:
@@ -84,11 +88,8 @@ class SoftKeys(Algorithm):
             if contact:
                 views[FreePresses.fit(enrolment.samples, contact)] = FREE_TEXT
         if channels != contact:
-            motion: dict[View, Settings] = {Sensors("keys"): BESIDE_CONTACT if contact else MOTION}
-            if _most_returned(enrolment):
-                views |= motion
-            else:
-                models["motion"] = _fused(enrolment, motion, trials=False)
+            motion = BESIDE_CONTACT if contact else MOTION
+            models["motion"] = _fused(enrolment, {Sensors("keys"): motion}, trials=False)
         if views:
             models["presses"] = _fused(enrolment, views)
         return Summed(models)
@@ -98,12 +99,13 @@ class SoftKeys(Algorithm):
 class TouchLlr(Algorithm):
     """Taps and strokes: where fingers go, how they move, and the shape of their contact.
 
-    One-vs-rest kernel ridge regression on normal scores of the view `gestures`, fused by logistic
-    regression with a one-class likelihood ratio.
+    One-vs-rest ridge regression on the cells of random grids that events fall in, kernel ridge
+    regression on the view `gestures`, and a one-class likelihood ratio, fused by logistic
+    regression.
     """
 
     def fit(self, enrolment: Enrolment, rng: Rng) -> Model:
-        return _fused(enrolment, {Gestures(): TOUCH})
+        return _fused(enrolment, {Gestures(): TOUCH, Touches(): CELLS})
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,7 @@ def _fused(enrolment: Enrolment, views: Mapping[View, Settings], trials: bool = 
     if (others := enrolment.background) and not all(own.suits(others.samples) for own in layouts):
         enrolment = replace(enrolment, background=None)
     alone = enrolment.profiles == 1 and not enrolment.background
-    weights = (((own.alone, 0) if alone else own.weights) for own in views.values())
+    weights = ((own.alone if alone else own.weights) for own in views.values())
     neutral = (own.neutral for own in views.values())
     prior, fit = Prior(tuple(chain(*weights)), tuple(chain(*neutral))), partial(Stack.fit, layouts)
     if trials:

@@ -39,9 +39,9 @@ class OneClass:
     ) -> "OneClass":
         """From each person's samples by columns."""
         x = people.values.astype(float)
-        centres, counts = _means(x, people.group, len(people))
+        centres, counts = means(x, people.group, len(people))
         freedom = (counts - 1).clip(0)
-        deviation = _means(np.abs(x - centres[people.group]), people.group, len(people))[0]
+        deviation = means(np.abs(x - centres[people.group]), people.group, len(people))[0]
         deviation = np.nan_to_num(deviation) * np.sqrt(counts * freedom)
         if usual is None:
             usual = (deviation.sum(axis=0) + _guess(x, families)) / (freedom.sum(axis=0) + 1)
@@ -71,7 +71,7 @@ class OneClass:
         return _log_ratios(np.ascontiguousarray(x, float), *own, self.emphasis)
 
 
-def _means(x: Floats, group: Ints, groups: int) -> tuple[Floats, Floats]:
+def means(x: Floats, group: Ints, groups: int) -> tuple[Floats, Floats]:
     """Each group's mean and number of values, in each column. The groups ascend."""
     present, starts = np.unique(group, return_index=True)
     sums, counts = np.zeros((2, groups, x.shape[1]))
@@ -83,10 +83,10 @@ def _means(x: Floats, group: Ints, groups: int) -> tuple[Floats, Floats]:
 def _guess(x: Floats, families: Ints) -> Floats:
     """From how a column varies between samples, or with one sample how its family's differ."""
     whole = np.zeros(len(x), int)
-    [centre], _ = _means(x, whole, 1)
-    [own], _ = _means(np.abs(x - centre), whole, 1)
-    family = _means(centre[:, None], families, families.max() + 1)[0][families, 0]
-    across = _means(np.abs(centre - family)[:, None], families, families.max() + 1)[0][families, 0]
+    [centre], _ = means(x, whole, 1)
+    [own], _ = means(np.abs(x - centre), whole, 1)
+    family = means(centre[:, None], families, families.max() + 1)[0][families, 0]
+    across = means(np.abs(centre - family)[:, None], families, families.max() + 1)[0][families, 0]
     return np.asarray(np.fmax(own / 2, FAMILY_SHARE * across))
 
 

@@ -33,7 +33,11 @@ class SharedPresses(View):
         press, release = found.pop("press"), found.pop("release")
         spans = {"hold": release - press, "up_down": press[:, 1:] - release[:, :-1]}
         found |= {name: np.arcsinh(ms.round(3) / LINEAR_MS) for name, ms in spans.items()}
+        for name in found.keys() & CONTACT:  # which are skewed, and vary in proportion
+            found[name] = np.log(np.where(found[name] > 0, found[name], np.nan))
         families = {}
+        if found.keys() >= {*CONTACT}:
+            families["firmness.at"] = found["pressure"] - found["size"]
         for name, values in found.items():
             events = Events(np.arange(len(values)).repeat(values.shape[1]), len(values))
             families[f"{name}.at"] = values

@@ -3,16 +3,20 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
+from typing import ClassVar
 
 import numpy as np
 
-from samehand.algorithms.keys.regression import GROUP_PEOPLE, OneVsRest
+from samehand.algorithms.keys.regression import GROUP_PEOPLE
+from samehand.algorithms.phone.cells import EVENTS, Cells
 from samehand.algorithms.phone.summaries import Events
+from samehand.algorithms.phone.whitened import Whitened
 from samehand.core.arrays import Floats, Ints, Rows, placed
 
 SHARES = (np.arange(33) + 0.5) / 33  # of a column's values, at which its ranks are kept
 NORMAL_SCORES = np.array([NormalDist().inv_cdf(share) for share in SHARES])
 Key = tuple[int, int]  # a group of people, and a set of channels
+Regression = Whitened | Cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,17 +27,21 @@ class Regressions:
     each channel. Sets that no profile has are fitted when a probe first needs them.
     """
 
-    knots: Floats  # columns by quantiles, which turn values into normal scores
+    learner: ClassVar[type[Regression]] = Whitened
+    run: ClassVar[int] = 1  # of neighbouring columns that hold one measure
+
+    knots: Floats  # measures by quantiles, which turn values into normal scores
     channels: Ints  # each column's bit
     emphasis: Floats  # of each column
     people: Rows  # each person's samples, as normal scores
     groups: int  # person i is in group i % groups
-    fitted: dict[Key, OneVsRest]
+    fitted: dict[Key, Regression]
 
     @classmethod
     def fit(cls, people: Rows, channels: Ints, emphasis: Floats) -> "Regressions":
         x, groups = people.values, -(-len(people) // GROUP_PEOPLE)
-        knots = Events(np.zeros(len(x), int), 1).quantiles(x.T, SHARES)[:, 0]
+        measures = x.T.reshape(x.shape[1] // cls.run, cls.run * len(x))
+        knots = Events(np.zeros(measures.shape[1], int), 1).quantiles(measures, SHARES)[:, 0]
         nobody = Rows(np.empty((0, x.shape[1]), np.float32), np.zeros(1, int))
         unfitted = cls(knots, channels, emphasis, nobody, groups, {})
         return unfitted.updated(people, np.arange(len(people)))
@@ -67,10 +75,11 @@ class Regressions:
 
     def _normal(self, x: Floats) -> Floats:
         scores = np.full(x.shape, np.nan, np.float32)
-        for column in np.flatnonzero(~np.isnan(self.knots[:, 0])):
-            knots, tie = np.unique(self.knots[column], return_inverse=True)
+        for measure in np.flatnonzero(~np.isnan(self.knots[:, 0])):
+            knots, tie = np.unique(self.knots[measure], return_inverse=True)
             levels = np.bincount(tie, NORMAL_SCORES) / np.bincount(tie)
-            scores[:, column] = np.interp(x[:, column].astype(np.float32), knots, levels)
+            own = slice(measure * self.run, (measure + 1) * self.run)
+            scores[:, own] = np.interp(x[:, own].astype(np.float32), knots, levels)
         return np.where(np.isnan(x), np.float32("nan"), scores)
 
     def _sets(self, x: Floats) -> Ints:
@@ -96,17 +105,24 @@ class Regressions:
         return sets
 
     @cached_property
-    def _asked(self) -> dict[Key, OneVsRest]:
+    def _asked(self) -> dict[Key, Regression]:
         return dict(self.fitted)
 
     def _members(self, key: Key) -> Ints:
         people = np.arange(key[0], len(self.people), self.groups)
         return people.compress(self._recorded[people] & key[1] == key[1])
 
-    def _regression(self, key: Key) -> OneVsRest | None:
+    def _regression(self, key: Key) -> Regression | None:
         if key[1] and key not in self._asked:
             people, columns = self.people.take(self._members(key)), self.channels & key[1] > 0
-            own = Rows(people.values[:, columns].astype(float), people.offsets)
-            equal = Rows(np.ones(len(own.values)), own.offsets)
-            self._asked[key] = OneVsRest.fit(own, equal, self.emphasis[columns])
+            own = Rows(people.values[:, columns], people.offsets)
+            self._asked[key] = self.learner.fit(own, self.emphasis[columns])
         return self._asked.get(key)
+
+
+@dataclass(frozen=True, eq=False)
+class CellRegressions(Regressions):
+    """Of the view Touches."""
+
+    learner = Cells
+    run = EVENTS

@@ -8,8 +8,9 @@ from math import prod
 import numpy as np
 
 from samehand.algorithms.keys.regression import GROUP_PEOPLE
-from samehand.algorithms.phone.one_class import OneClass
-from samehand.algorithms.phone.regressions import Regressions
+from samehand.algorithms.phone.cells import Touches
+from samehand.algorithms.phone.one_class import OneClass, means
+from samehand.algorithms.phone.regressions import CellRegressions, Regressions
 from samehand.core.arrays import Floats, Ints, Rows
 from samehand.errors import NotApplicable
 from samehand.plugins.interfaces import View
@@ -52,6 +53,10 @@ class Layout:
         present = ~np.isnan(x).all(axis=1)
         return Rows.by(x[present], enrolment.users[present], enrolment.profiles)
 
+    def of_changed(self, enrolment: Enrolment, changed: Ints) -> Rows:
+        own = enrolment.only(changed)
+        return self.by_person(replace(own, samples=own.samples.apart()))
+
 
 @dataclass(frozen=True, eq=False)
 class Scores:
@@ -72,8 +77,7 @@ class Scores:
     def updated(self, enrolment: Enrolment, changed: Ints) -> "Scores":
         if not self.regressions:
             raise NotApplicable("has nobody to compare with")
-        own, layout = enrolment.only(changed), self.layout
-        people = layout.by_person(replace(own, samples=own.samples.apart()))
+        people, layout = self.layout.of_changed(enrolment, changed), self.layout
         one_class = self.one_class.updated(people, layout.families, changed)
         return Scores(layout, one_class, self.regressions.updated(people, changed))
 
@@ -86,14 +90,37 @@ class Scores:
 
 
 @dataclass(frozen=True, eq=False)
+class CellScores:
+    """The regression on cells, which is NaN for one person."""
+
+    layout: Layout
+    regressions: Regressions
+
+    @classmethod
+    def fit(cls, layout: Layout, enrolment: Enrolment) -> "CellScores":
+        people = layout.by_person(enrolment.filled(GROUP_PEOPLE))
+        return cls(layout, CellRegressions.fit(people, layout.channels, layout.emphasis))
+
+    def updated(self, enrolment: Enrolment, changed: Ints) -> "CellScores":
+        people = self.layout.of_changed(enrolment, changed)
+        return CellScores(self.layout, self.regressions.updated(people, changed))
+
+    def score(self, probes: Samples, claims: Ints) -> Floats:
+        """Pooled samples are scored apart, since a mean of their events is no event."""
+        x = self.layout(replace(probes, members=Rows.singles(probes.members.values)))
+        return means(self.regressions.score(x, claims), probes.members.group, len(probes))[0]
+
+
+@dataclass(frozen=True, eq=False)
 class Stack:
     """The scores of several views, side by side."""
 
-    parts: tuple[Scores, ...]
+    parts: tuple[Scores | CellScores, ...]
 
     @classmethod
     def fit(cls, layouts: list[Layout], enrolment: Enrolment) -> "Stack":
-        return cls(tuple(Scores.fit(layout, enrolment) for layout in layouts))
+        kinds = (CellScores if isinstance(own.view, Touches) else Scores for own in layouts)
+        return cls(tuple(k.fit(own, enrolment) for k, own in zip(kinds, layouts, strict=True)))
 
     def updated(self, enrolment: Enrolment, changed: Ints) -> "Stack":
         return Stack(tuple(part.updated(enrolment, changed) for part in self.parts))

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from samehand.algorithms.features.summaries import ratio, tally
+from samehand.algorithms.pointer.measures import change
 from samehand.core.arrays import Floats, Ints, Vectors
 
 BLOCK_EVENTS = 50_000  # few enough for the processor's cache
@@ -43,8 +44,7 @@ class Events:
 
     def steps(self, values: Floats) -> Floats:
         """For each event, the change since the one before in its sample."""
-        follows = np.diff(self.sample, prepend=-1) == 0
-        return np.where(follows, np.diff(values, prepend=np.nan), np.nan)
+        return change(values, self.sample)
 
     def by_class(self, values: Floats, which: Ints, classes: int) -> Floats:
         """Each class's mean, as if it had one more event at the mean of all. -1 is no class."""

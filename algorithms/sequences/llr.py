@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from samehand.algorithms.evidence.calibration import Calibrated, Prior, calibrated
-from samehand.algorithms.evidence.ridge import kernel_ridge
 from samehand.algorithms.sequences.ngrams import Contents, NGrams
+from samehand.algorithms.sequences.tf_idf import idf_of, linear_ridge
 from samehand.core.arrays import Bools, Floats, Ints, Rng, offsets_of
 from samehand.errors import InputError
 from samehand.plugins.interfaces import Algorithm
@@ -27,7 +27,6 @@ PRIOR = Prior((5.0, 1.3), neutral=(0.5, -1.4), trials=0.5)
 # Set by hand. People are fitted in groups, since the regression is cubic in its samples.
 GROUP_PEOPLE, GROUP_SAMPLES = 64, 4000
 STEPS_PER_BLOCK = 100_000  # of probes, which bounds the rows of weights that are copied
-DENSE_FROM = 1 / 20  # of the samples: an n-gram in more of them multiplies faster when dense
 
 
 @dataclass(frozen=True)
@@ -104,9 +103,8 @@ class Group:
         contents, targets = Contents.of(people.samples), np.eye(people.profiles)[people.users]
         vocabulary = [each.hashes for each in contents]
         counts = [np.bincount(each.ngram, minlength=len(each.hashes) + 1) for each in contents]
-        idf = [1 + np.log((1 + len(targets)) / (1 + count)) for count in counts]
-        x = _tf_idf(contents, vocabulary, idf, lengths)
-        weights = x.T @ kernel_ridge(_linear_kernel(x), targets, RIDGE)
+        idf = [idf_of(count, len(targets)) for count in counts]
+        weights = linear_ridge(_tf_idf(contents, vocabulary, idf, lengths), targets, RIDGE)
         made = contents[0].table(vocabulary[0], idf[0]).T @ targets > 0
         novelty = ~made * np.log((people.profiles + 1) / (made.sum(axis=1, keepdims=True) + 1))
         novelty[:, ~made.any(axis=0)] = weights[:, ~made.any(axis=0)] = np.nan
@@ -138,11 +136,3 @@ def _tf_idf(
         table.data = table.data / norms if length in lengths else np.zeros_like(norms)
         parts.append(table)
     return sparse.hstack(parts, format="csr")
-
-
-def _linear_kernel(x: Any) -> Floats:
-    is_common = np.bincount(x.indices, minlength=x.shape[1]) > DENSE_FROM * x.shape[0]
-    common, rare = x[:, is_common].toarray(), x[:, ~is_common]
-    kernel: Floats = common @ common.T
-    kernel += (rare @ rare.T).toarray()
-    return kernel

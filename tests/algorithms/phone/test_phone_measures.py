@@ -4,11 +4,14 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy import linalg, stats
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import Ridge
 
-from samehand.algorithms.phone import gestures, one_class, summaries
+from samehand.algorithms.phone import cells, gestures, one_class, summaries
 from samehand.algorithms.phone.presses import FreePresses
 from samehand.algorithms.phone.sensors import LAGS_MS, Sensors
 from samehand.algorithms.phone.summaries import Events
+from samehand.algorithms.phone.whitened import Whitened
 from samehand.core.arrays import Rows
 from samehand.core.corpus import Recordings
 from samehand.modalities.touch import Touch
@@ -52,6 +55,44 @@ def test_two_fingers_are_two_strokes(monkeypatch):
     assert np.isnan(vectors.values[[1, 3]]).all()
     monkeypatch.setattr(summaries, "BLOCK_EVENTS", 2)
     np.testing.assert_allclose(gestures.Gestures().compute(recordings).values, vectors.values)
+
+
+def test_velocity_is_each_fingers_own_and_a_release_gets_the_usual_contact():
+    rows = [
+        (0, "down", 0, 0, 0),
+        (5, "down", 1, 500, 0),
+        (10, "move", 0, 30, 0),
+        (15, "up", 1, 480, 0),
+    ]
+    table = pl.DataFrame([(1, *row) for row in rows], Touch.schema(), orient="row")
+    table = table.with_columns(size=pl.Series([2.0, 6, 4, 0]))
+    vectors = cells.Touches().compute(Recordings({"touch": table}, 2))
+    found, quarters = named(vectors, 1), range(0, cells.EVENTS, cells.EVENTS // 4)
+    assert [found[f"path.velocity_x[{at}]"] for at in quarters] == [0, 3, 0, -2]
+    assert [found[f"size.level[{at}]"] for at in quarters] == [2, 4, 6, 4]
+    assert np.isnan(vectors.values[0]).all()
+
+
+def test_cells_are_a_ridge_regression_on_tf_idf():
+    x = np.random.default_rng(0).normal(size=(12, 2, cells.EVENTS)).astype(np.float32)
+    flat, people = x.reshape(12, -1), np.arange(9) // 3
+    model = cells.Cells.fit(Rows.by(flat[:9], people, 3), np.ones(flat.shape[1]))
+    grids = np.floor(x.swapaxes(1, 2)[:, :, None] * model.fineness + model.shifts)
+    visited = [{(g, *cell) for event in own for g, cell in enumerate(event)} for own in grids]
+    marks = np.array([[cell in own for cell in set().union(*visited)] for own in visited], float)
+    vectors = TfidfTransformer().fit(marks[:9]).transform(marks).toarray()
+    ridge = Ridge(cells.RIDGE, fit_intercept=False).fit(vectors[:9], np.eye(3)[people])
+    found = model.score(flat, np.arange(3))
+    np.testing.assert_allclose(found, ridge.predict(vectors), atol=0.02)  # a few hashes collide
+
+
+def test_whitening_discounts_what_varies_together_within_people():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 4)) + 3 * rng.normal(size=(300, 1))
+    people = Rows.by(x + 5 * np.eye(4)[np.arange(300) // 100], np.arange(300) // 100, 3)
+    within = np.vstack([own - own.mean(axis=0) for own in people])
+    expected = linalg.inv(linalg.sqrtm(np.corrcoef(within.T) + np.eye(4))) / within.std(axis=0)
+    np.testing.assert_allclose(Whitened.fit(people, np.ones(4)).matrix, expected.T, atol=1e-3)
 
 
 @pytest.mark.parametrize("tick", [5, 16])

@@ -99,7 +99,9 @@ def test_a_probe_without_a_channel_meets_the_regression_of_data_without_it(
     blind, probes = split(lacking(load(data), table, channel, EVERYONE))
     models = [fitted(own, system) for own in (enrolment, blind)]
     scorers = [(m.models["presses"] if table == "keys" else m).scorer for m in models]
-    np.testing.assert_allclose(*(own.score(probes, EVERYONE)[..., 1] for own in scorers), atol=1e-6)
+    np.testing.assert_allclose(
+        *(own.score(probes, EVERYONE)[..., 1:] for own in scorers), atol=1e-6
+    )
 
 
 @each_model
@@ -134,12 +136,41 @@ def test_a_new_person_without_its_data_gets_no_score(system, data, table, channe
         assert np.isnan(scores[-2:]).all()
 
 
+def test_touch_that_only_one_person_has():
+    corpus = load(PHONE)
+    rows = corpus.tables["touch"].filter(pl.col("sample").is_in(np.flatnonzero(corpus.users == 0)))
+    enrolment, probes = split(replace(corpus, tables={"touch": rows}))
+    scores = fitted(enrolment, "touch-llr").score(probes, EVERYONE)
+    assert np.argwhere(np.isfinite(scores)).tolist() == [[0, 0], [1, 0]]
+
+
 @pytest.mark.parametrize("data", [PASSWORD, PHONE])
 def test_channels_add_to_the_evidence_of_timings(data):
     enrolment, probes = split(load(data))
     model = codec.loads(codec.dumps(fitted(enrolment, "soft-keys")))
     timings = fitted(enrolment, "fixed-text" if data == PASSWORD else "free-text")
     assert auc(model.score(probes, EVERYONE)) > auc(timings.score(probes, EVERYONE))
+
+
+def test_a_new_posture_does_not_outweigh_the_typing():
+    corpus = load(PASSWORD)
+    tilt = np.random.default_rng(0).normal(size=8)[corpus.users]
+    steady = pl.Series(tilt).gather(corpus.tables["keys"]["sample"])
+    gravity = pl.col("gravity_x", "gravity_y", "gravity_z") / 100 + steady
+    enrolment, probes = split(changed(corpus, "keys", gravity))
+    turned = replace(probes, recordings=Workspace.of(changed(corpus, "keys", -gravity)))
+    model = fitted(enrolment, "soft-keys")
+    lost = model.score(probes, EVERYONE) - model.score(turned, EVERYONE)
+    assert 0 < np.median(lost[np.arange(16), EVERYONE.repeat(2)]) < 1.5  # nats
+
+
+def test_a_pooled_probe_gets_the_mean_of_its_samples_cell_scores():
+    enrolment, probes = split(load(PHONE))
+    cells = fitted(enrolment, "touch-llr").scorer.parts[1]
+    apart = cells.score(probes, EVERYONE)
+    assert auc(apart) > 0.85
+    pooled = cells.score(probes.pooled(EVERYONE.repeat(2), 8), EVERYONE)
+    np.testing.assert_allclose(pooled, (apart[::2] + apart[1::2]) / 2)
 
 
 def test_keys_without_channels_are_left_to_the_typing_models():
@@ -159,4 +190,6 @@ def test_a_background_is_learnt_from_if_it_has_the_channels(system, data, table,
         return [fitted(own, system).score(probes, EVERYONE[:1]) for own in (alone, beside)]
 
     assert not np.allclose(*scores(load(data)))
+    # Motion at a press has a model of its own, which could still learn from them.
+    channel = [*channel, "^gravity_.$"]
     np.testing.assert_array_equal(*scores(lacking(load(data), table, channel, EVERYONE[4:])))
