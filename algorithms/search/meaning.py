@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from samehand.algorithms.search.index import (
+    LEAST_LENGTH,
     Index,
     Indexed,
     Sparse,
@@ -18,6 +19,7 @@ from samehand.algorithms.search.index import (
     texts_of,
     unit,
 )
+from samehand.algorithms.sequences.tf_idf import idf_of
 from samehand.core.arrays import Floats
 from samehand.core.corpus import Recordings
 from samehand.plugins.interfaces import View
@@ -25,6 +27,7 @@ from samehand.plugins.samples import Enrolment, Samples
 
 # Chosen on NFCorpus's profiles 14 to 21, and on Cranfield.
 DOCUMENTS, TERMS = 50, 200  # of feedback
+FOUND = 100  # documents, for a history's coverage
 LETTERS = 4, 5  # in an n-gram
 SHARPNESS = 3  # a found document counts as this power of its BM25 score
 # Set by hand.
@@ -49,6 +52,22 @@ class FoundAndSpelt(View):
         return unit(words), sparse.csr_array(letters.transform(texts))
 
 
+@dataclass(frozen=True)
+class Found(View):
+    """The weights of each query's best documents."""
+
+    index: Index
+
+    def compute(self, recordings: Recordings) -> Sparse:
+        return self.index.retrieve(self.index.count(texts_of(recordings)), FOUND).power(SHARPNESS)
+
+
+def found_by(samples: Samples, index: Index) -> Sparse:
+    """Items by documents: shares of 1, or an empty row if it finds none."""
+    weights = summed(samples, samples.recordings.view(Found(index)))
+    return sparse.diags_array(1 / np.maximum(weights.sum(axis=1), LEAST_LENGTH)) @ weights
+
+
 @dataclass(frozen=True, eq=False)
 class Space:
     """Cosines around the mean query. Subtracting that mean would fill the sparse vectors in."""
@@ -64,7 +83,7 @@ class Space:
         view = FoundAndSpelt(samples.recordings.view(Indexed(stem=True)))
         letters = summed(samples, samples.recordings.view(view)[1])
         holding = np.bincount(letters.indices, minlength=letters.shape[1])
-        rarity = 1 + np.log((1 + len(samples)) / (1 + holding))
+        rarity = idf_of(holding, len(samples))
         # With few people the mean is mostly each one's own interest, which must not be removed.
         others = 1 - 1 / enrolment.profiles
         centre = others * _vectors(samples, view, rarity, without).mean(axis=0)

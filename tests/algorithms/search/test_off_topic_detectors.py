@@ -102,6 +102,14 @@ def test_a_lone_profile_still_tells_its_subject_from_another():
     assert scores[0, 0] > scores[1, 0]
 
 
+def test_coverage_is_of_the_documents_that_the_history_found():
+    # "lift" finds only the first of the four documents, "flux" the third, and "zebra" none.
+    history = interests.History.fit((), one_each(asking("lift", "flux")))
+    covered = history.score(asking("lift", "wall", "zebra"), np.array([0]))[:, 0, 1]
+    full = math.log1p(interests.COVERAGE_GAIN * 4)
+    assert covered == pytest.approx([full - full / 4, -full / 4, np.nan], nan_ok=True)
+
+
 @pytest.mark.parametrize("kept", [(0, 1, 2, 3, 4), (0, 4), (1, 2, 4)])
 def test_smo_predicts_the_levels_that_scikit_learn_does(enrolment, kept):
     graded = enrolment.graded
@@ -116,7 +124,7 @@ def test_smo_predicts_the_levels_that_scikit_learn_does(enrolment, kept):
 
 def test_the_regression_and_its_left_out_scores_equal_kernel_ridge(enrolment):
     space, graded = Space.of(enrolment), enrolment.graded
-    closeness, left_out = interests._regression(space, enrolment, graded)
+    sums, left_out = interests._regression(space, enrolment, graded)
     rated = np.flatnonzero(graded.claims == 0)
     history = enrolment.samples.take(enrolment.users == 0)
     rows = np.concatenate([graded.probes.take(rated).members.values, history.members.values])
@@ -126,10 +134,10 @@ def test_the_regression_and_its_left_out_scores_equal_kernel_ridge(enrolment):
     target = np.append(graded.grades[rated] / 2 - 1, np.ones(len(history)))
     assert kernel.diagonal() == pytest.approx(1)
     ridge = KernelRidge(kernel="precomputed")
-    scores = np.sinh(closeness.score(examples, np.array([0]))[:, 0]) * closeness.knee
+    scores = (left @ sums.T).toarray()[:, 0]
     assert scores == pytest.approx(ridge.fit(kernel, target).predict(kernel))
     [first] = ridge.fit(kernel[1:, 1:], target[1:]).predict(kernel[:1, 1:])
-    assert np.sinh(left_out[rated[0]]) * closeness.knee == pytest.approx(first)
+    assert np.sinh(left_out[rated[0]]) * interests.REGRESSION_KNEE == pytest.approx(first)
 
 
 @pytest.mark.parametrize("algorithm", [Smo(), QueryLlr()])
