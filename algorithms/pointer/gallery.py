@@ -1,6 +1,5 @@
 """Cosine scoring of shape vectors after WCCN, with Z-norm and cohort normalisation."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,13 +7,10 @@ import numpy as np
 
 from samehand.algorithms.evidence.cohort import soft_maximum
 from samehand.algorithms.evidence.ridge import kernel_ridge
-from samehand.algorithms.pointer.chunks import cut
 from samehand.algorithms.pointer.shapes import Shapes, person_means
 from samehand.core.arrays import Floats, Ints, evenly, placed
 
-# Set by hand, to bound the cost.
-MOST_TRAINING_USERS = 400  # they are also the cohort
-MOST_CHUNKS, Z_NORM_CHUNKS = 8000, 2000
+Z_NORM_CHUNKS = 2000  # set by hand, to bound the cost
 
 # Chosen on the development splits of SapiMouse, Balabit and KMT.
 # The ridge of WCCN allows for noise in the covariance and, by generated data, in the profiles.
@@ -56,26 +52,16 @@ class Population:
 @dataclass(frozen=True, eq=False)
 class Gallery:
     shapes: Shapes
-    chunk_size: float
     directions: Floats  # by person; NaN for one with no pointer events
     cohort: Ints
     population: Population | None  # needed only to take further profiles
 
     @classmethod
-    def fit(cls, chunks: Sequence[Sequence[Ints]], chunk_size: float) -> "Gallery":
-        """From each person's chunks. Those who are not training users are only enrolled."""
-        present = np.flatnonzero([len(own) for own in chunks])
-        training = present[evenly(len(present), MOST_TRAINING_USERS)]
-        kept = [evenly(len(chunks[user]), MOST_CHUNKS // len(training)) for user in training]
-        people = np.repeat(training, [len(own) for own in kept])
-        learnt = [chunks[user][at] for user, own in zip(training, kept, strict=True) for at in own]
-        shapes, vectors = Shapes.fit(learnt, people)
+    def fit(cls, terms: Floats, people: Ints, profiles: int) -> "Gallery":
+        """From the chunks of the training users, who become the cohort."""
+        shapes, cohort = Shapes.fit(terms, people), np.unique(people)
+        vectors = shapes.vectors(terms)
         means, position = person_means(vectors, people)
-        profiles = np.full((len(chunks), vectors.shape[1]), np.nan, np.float32)
-        profiles[training] = means
-        for person in np.setdiff1d(present, training).tolist():
-            profiles[person] = shapes.of(chunks[person])
-
         each = len(vectors) / len(means)
         within = (vectors - means[position]) / len(vectors) ** 0.5
         scatter = np.vstack([within, means * (DRIFT * each**0.5 / len(means)) ** 0.5])
@@ -85,13 +71,14 @@ class Gallery:
             scatter = scatter.T @ scatter
         some = evenly(len(vectors), Z_NORM_CHUNKS)
         population = Population(scatter, ridge, _unit(vectors[some]), people[some])
-        profiles[present] = population.directions(profiles[present], present)
-        return cls(shapes, chunk_size, profiles, training, population)
+        directions = np.full((profiles, vectors.shape[1]), np.nan, np.float32)
+        directions[cohort] = population.directions(means, cohort)
+        return cls(shapes, directions, cohort, population)
 
-    def updated(self, chunks: Sequence[Sequence[Ints]], changed: Ints) -> "Gallery":
-        """From these people's chunks, enrolled as those are who are not training users."""
+    def updated(self, terms: Floats, changed: Ints) -> "Gallery":
+        """From these people's terms, enrolled as those are who are not training users."""
         assert self.population
-        profiles = np.array([self.shapes.of(own) for own in chunks], np.float32)
+        profiles = self.shapes.vectors(terms)
         if (has := ~np.isnan(profiles).all(axis=1)).any():
             profiles[has] = self.population.directions(profiles[has], changed[has])
         return replace(self, directions=placed(self.directions, changed, profiles))
@@ -104,13 +91,9 @@ class Gallery:
     def _cohort(self) -> Floats:
         return self._doubles[self.cohort]
 
-    def vectors(self, probes: Iterable[Ints]) -> Floats:
-        """Of length 1, or NaN for a probe with no codes."""
-        rows = [self.shapes.of(cut(codes, self.chunk_size)) for codes in probes]
-        return _unit(np.reshape(rows, (-1, self.directions.shape[1])).astype(float))
-
-    def scores(self, vectors: Floats, claims: Ints, makers: Ints | None = None) -> Floats:
+    def scores(self, terms: Floats, claims: Ints, makers: Ints | None = None) -> Floats:
         """Probes by claims. Held-out trials give `makers`, who then leave the cohort."""
+        vectors = _unit(self.shapes.vectors(terms).astype(float))
         if 2 * len(claims) > len(self.directions):  # quicker than copying most of them
             every = vectors @ self._doubles.T
             scores, others = every[:, claims], every[:, self.cohort]
