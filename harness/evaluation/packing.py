@@ -5,7 +5,7 @@ those are dropped wherever no figure can depend on them.
 """
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from samehand.core.arrays import Bools, Floats, Ints
-from samehand.core.outcome import UNDECIDED, Outcome
+from samehand.core.outcome import PER_TRIAL, UNDECIDED, Outcome
 from samehand.metrics.curves import comparable, curve_of
 from samehand.metrics.histogram import landmarks
 from samehand.metrics.menagerie import at_eer_point
@@ -24,27 +24,28 @@ BLOCK = 1 << 16  # scores at a time, which stay in the processor's cache
 Arrays = Mapping[str, NDArray[Any]]
 
 
-def packed(outcome: Outcome, trials: Arrays) -> dict[str, bytes]:
-    """Tables of these columns of the outcome's trials."""
-    tables = {"trials": {name: column for name, column in trials.items() if name != "score"}}
-    if "score" in trials:
+def packed(outcome: Outcome, with_scores: bool) -> dict[str, bytes]:
+    """The arrays that have an entry for each trial."""
+    trials = {name: getattr(outcome, name) for name in PER_TRIAL if name != "score"}
+    tables = {"trials": trials, "tags": outcome.tags}
+    if with_scores:
         scores = np.ascontiguousarray(outcome.score, "<f8")
-        short = _may_be_short(outcome, scores)
-        tables["trials"]["is_short"] = short
+        trials["is_short"] = short = _may_be_short(outcome, scores)
         tables |= {"short": _planes(scores, short), "whole": {"score": scores[~short]}}
-    return {name: _written(columns) for name, columns in tables.items()}
+    return {name: _written(columns) for name, columns in tables.items() if columns}
 
 
-def unpacked(read: Callable[[str], bytes]) -> dict[str, NDArray[Any]]:
-    trials = _columns(read("trials"))
+def unpacked(contents: Mapping[str, bytes]) -> dict[str, Any]:
+    """As fields of an Outcome."""
+    tables = {name: _columns(content) for name, content in contents.items()}
+    trials = tables["trials"]
     if (is_short := trials.pop("is_short", None)) is not None:
         short = np.zeros((np.count_nonzero(is_short), 8), np.uint8)
-        for place, plane in _columns(read("short")).items():
+        for place, plane in tables["short"].items():
             short[:, int(place)] = plane
         trials["score"] = scores = np.empty(len(is_short))
-        scores[is_short] = short.view("<f8").ravel()
-        scores[~is_short] = _columns(read("whole"))["score"]
-    return trials
+        scores[is_short], scores[~is_short] = short.view("<f8").ravel(), tables["whole"]["score"]
+    return {**trials, "tags": tables.get("tags", {})}
 
 
 def _written(columns: Arrays) -> bytes:

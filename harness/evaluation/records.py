@@ -1,19 +1,17 @@
 """What a file of the store holds: a description, and groups of arrays."""
 
-import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from samehand.core.outcome import PER_TRIAL, Outcome
 from samehand.evaluation import packing
+from samehand.evaluation.members import Members
 from samehand.evaluation.packing import Arrays
 
 
@@ -25,24 +23,29 @@ class Record:
     meta: dict[str, Any]
 
     def arrays(self, group: str) -> dict[str, NDArray[Any]]:
-        with ZipFile(self.path) as archive:
-            return _group(archive, group)
+        with self.path.open("rb") as file:
+            return self._group(group, Members(file).array)
 
     def people(self) -> list[str]:
         return [str(name) for name in json.loads(self.arrays("people")["names"].tobytes())]
 
     def outcome(self) -> Outcome:
-        with ZipFile(self.path) as archive:
-            stored: dict[str, Any] = _group(archive, "outcome")
-            tags = _group(archive, "tags")
-            if "packed/trials.arrow" in archive.namelist():
-                stored |= packing.unpacked(lambda name: archive.read(f"packed/{name}.arrow"))
-                tags = {name[5:]: stored.pop(name) for name in [*stored] if name[:5] == "tags/"}
-        plain = {name: value if value.ndim else value.item() for name, value in stored.items()}
-        return Outcome(**plain, tags=tags)
+        with self.path.open("rb") as file:
+            return self.outcome_in(Members(file))
+
+    def outcome_in(self, archive: Members) -> Outcome:
+        stored = self._group("outcome", archive.array)
+        parts = {name: value if value.ndim else value.item() for name, value in stored.items()}
+        if tables := self._group("packed", archive.read):
+            return Outcome(**parts, **packing.unpacked(tables))
+        return Outcome(**parts, tags=self._group("tags", archive.array))
+
+    def _group(self, group: str, read: Callable[[str], Any]) -> dict[str, Any]:
+        names = [name for name in self.meta["members"] if name.startswith(f"{group}/")]
+        return {name[len(group) + 1 : name.rindex(".")]: read(name) for name in names}
 
 
-def members(
+def contents(
     outcome: Outcome | None, replicates: Arrays, people: Sequence[str], finished: bool
 ) -> Mapping[str, NDArray[Any] | bytes]:
     """By their names in the archive. Only the scores of a `finished` result may be shortened."""
@@ -54,30 +57,10 @@ def members(
         del parts["samples"], parts["listed"]  # metadata may spell out what people typed
         tags = parts.pop("tags")
         if len(outcome.score) >= packing.FEWEST:
-            trials = {name: parts.pop(name) for name in PER_TRIAL if finished or name != "score"}
-            trials |= {f"tags/{name}": tags[name] for name in tags}
-            tables, tags = packing.packed(outcome, trials), {}
+            tables, tags = packing.packed(outcome, with_scores=finished), {}
+            score = {} if finished else {"score": outcome.score}
+            parts = {name: part for name, part in parts.items() if name not in PER_TRIAL} | score
         filled = {name: part for name, part in parts.items() if np.size(part) or name == "counts"}
         groups |= {"tags": tags, "outcome": filled}
     arrays = {f"{g}/{n}.npy": a for g, group in groups.items() for n, a in group.items()}
     return arrays | {f"packed/{name}.arrow": table for name, table in tables.items()}
-
-
-def array(content: bytes) -> NDArray[Any]:
-    """That of an .npy file, read-only. `np.load` parses every header anew, which is most of its
-    time on small arrays."""
-    start = 10 + int.from_bytes(content[8:10], "little")
-    shape, by_column, kind = _header(content[8:start])
-    return np.frombuffer(content, kind, offset=start).reshape(
-        shape, order="F" if by_column else "C"
-    )
-
-
-@lru_cache(maxsize=1024)
-def _header(text: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    return np.lib.format.read_array_header_1_0(io.BytesIO(text))
-
-
-def _group(archive: ZipFile, group: str) -> dict[str, NDArray[Any]]:
-    names = [name for name in archive.namelist() if name.startswith(f"{group}/")]
-    return {name[len(group) + 1 : -len(".npy")]: array(archive.read(name)) for name in names}

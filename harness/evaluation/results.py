@@ -1,8 +1,9 @@
 """A system's result on a task, and its flat row in frames, files and the store."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -201,6 +202,15 @@ def from_frame(frame: pl.DataFrame) -> list[Result]:
 
 def shown_metrics(results: Sequence[Result]) -> list[str]:
     """A table's metrics, of which the first ranks: the task's own, else the usual that exist."""
-    usual = [m for m in DEFAULT_METRICS if any(r.values.get(m) is not None for r in results)]
-    attacks = [name for result in results for name in result.attack_metrics]
-    return list(dict.fromkeys([*(results[0].metrics or usual), *attacks]))
+    return list(dict.fromkeys(_shown(results)))
+
+
+def ranking_metric(results: Sequence[Result]) -> list[str]:
+    """The first of `shown_metrics`, if there is any."""
+    return list(islice(_shown(results), 1))
+
+
+def _shown(results: Sequence[Result]) -> Iterator[str]:
+    usual = (m for m in DEFAULT_METRICS if any(r.values.get(m) is not None for r in results))
+    yield from results[0].metrics or usual
+    yield from (name for result in results for name in result.attack_metrics)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from samehand.core.arrays import groups
 from samehand.evaluation.choices import with_grid_notes
-from samehand.evaluation.results import Result, shown_metrics
+from samehand.evaluation.results import Result, ranking_metric
 from samehand.metrics.paired import FEWEST_FITS, Test, beaten
 
 
@@ -60,7 +60,7 @@ def _tests(results: Sequence[Result]) -> Iterator[tuple[Result, Test, Result]]:
     measured = [result for result in results if result.status == "ok"]
     for same in groups(measured, lambda result: result.same_trials):
         summaries = [result.summary for result in same]
-        ranking, reference = shown_metrics(same)[:1], same[0].reference
+        ranking, reference = ranking_metric(same), same[0].reference
         chosen = [index for index, result in enumerate(same) if result.system == reference]
         if not ranking or len(same) < 2 or (reference and not chosen):
             yield from ((result, Test(None), result) for result in same)

@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 from zipfile import ZipFile
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from samehand.core.outcome import Outcome
 from samehand.errors import InputError
-from samehand.evaluation.records import Record, array, members
-from samehand.evaluation.results import Result, shown_metrics
+from samehand.evaluation.members import Members
+from samehand.evaluation.records import Record, contents
+from samehand.evaluation.results import Result, ranking_metric
 from samehand.evaluation.sources import Folder
 from samehand.files import replacing, write_whole
 from samehand.metrics.summary import Summary
@@ -39,11 +41,9 @@ class Store:
     def read(self, kind: str, name: str, key: str | None = None) -> Record | None:
         """None if there is no such file, it is damaged, or other code or settings made it."""
 
-        def checked(record: Record, archive: ZipFile) -> Record | None:
-            if archive.testzip():
-                raise ValueError("a checksum is wrong")
-            if set(record.meta["members"]) - set(archive.namelist()):
-                raise ValueError("a part is missing")
+        def checked(record: Record, archive: Members) -> Record | None:
+            for member in record.meta["members"]:
+                archive.read(member)
             return record if key is None or record.meta["key"] == key else None
 
         return _opened(self._path(kind, name), checked)
@@ -53,26 +53,30 @@ class Store:
 
     def result(self, record: Record) -> Result:
         """That of a record of `rows`, with all that paired tests need."""
-        with ZipFile(record.path) as archive:
-            return self._restored(record, archive, lambda row: [*row.values])
+        with record.path.open("rb") as file:
+            return self._restored(record, Members(file), lambda row: [*row.values])
+
+    def outcome(self, name: str) -> Outcome | None:
+        """That of a row, unless its file is absent or damaged."""
+        return _opened(self._path("rows", name), Record.outcome_in)
 
     def listing(self) -> dict[Result, Record]:
         """Every row, with the replicates of its first metric only. No more is read or checked."""
 
-        def listed(record: Record, archive: ZipFile) -> tuple[Result, Record]:
-            return self._restored(record, archive, lambda row: shown_metrics([row])[:1]), record
+        def listed(record: Record, archive: Members) -> tuple[Result, Record]:
+            return self._restored(record, archive, lambda row: ranking_metric([row])), record
 
         return dict(filter(None, (_opened(path, listed) for path in self._paths("rows"))))
 
     def _restored(
-        self, record: Record, archive: ZipFile, metrics: Callable[[Result], list[str]]
+        self, record: Record, archive: Members, metrics: Callable[[Result], list[str]]
     ) -> Result:
-        meta = record.meta
+        meta, held = record.meta, set(record.meta["members"])
 
         def restored(part: Mapping[str, Any], prefix: str) -> Result:
             row = Result.of(part["row"])
             files = {name: f"replicates/{prefix}{name}.npy" for name in metrics(row)}
-            own = {n: array(archive.read(f)) for n, f in files.items() if f in meta["members"]}
+            own = {n: archive.array(f) for n, f in files.items() if f in held}
             noise, by_seed = float(meta.get("seed_noise", 0)), part.get("by_seed", {})
             return row.but(replicates=own, seed_noise=noise, by_seed=by_seed)
 
@@ -123,7 +127,7 @@ class Store:
         people: Sequence[str] = (),
     ) -> None:
         """A full disk costs the copy on disk, not the result."""
-        arrays = members(outcome, replicates or {}, people, finished=kind == "rows")
+        arrays = contents(outcome, replicates or {}, people, finished=kind == "rows")
         described = {**meta, "format": FORMAT, "name": name, "key": key, "members": list(arrays)}
         try:
             with replacing(self._path(kind, name)) as draft, ZipFile(draft, "w") as archive:
@@ -152,11 +156,19 @@ class Store:
         return sorted((self.folder / kind).glob("*.npz"), key=str)
 
 
-def _opened(path: Path, use: Callable[[Record, ZipFile], T]) -> T | None:
+def _parsed(text: bytes) -> Any:
+    try:
+        return msgspec.json.decode(text)  # three times quicker
+    except msgspec.DecodeError:  # it holds NaN, or half a surrogate pair
+        return json.loads(text)
+
+
+def _opened(path: Path, use: Callable[[Record, Members], T]) -> T | None:
     """What `use` makes of the file; None if it is absent or damaged."""
     try:
-        with ZipFile(path) as archive:
-            meta = json.loads(archive.read("meta.json"))
+        with path.open("rb") as file:
+            archive = Members(file)
+            meta = _parsed(archive.read("meta.json"))
             if meta["name"] != path.stem:
                 raise ValueError("it holds something else")
             if meta["format"] > FORMAT:

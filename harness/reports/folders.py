@@ -13,6 +13,7 @@ from samehand.evaluation.commands import NO_COMMAND
 from samehand.evaluation.results import Result
 from samehand.plugins import specs
 from samehand.reports.settings import spec_of
+from samehand.reports.tables import Cell
 
 T = TypeVar("T")
 # The folders of an absolute path. A name may hold spaces and brackets, but not end in a space.
@@ -61,7 +62,9 @@ class Hider:
         if self.idle:
             return shown
         given: Any = shown
-        if isinstance(given, str) and ("/" in given or "\\" in given):
+        if isinstance(given, Cell) and not _has_slash(given.text + given.interval):  # most are
+            return shown
+        if isinstance(given, str) and _has_slash(given):
             text = self._known.sub(lambda found: self._marks[(found.lastindex or 1) - 1], given)
             given = FOLDERS.sub("…/", text)
         elif isinstance(given, list | tuple):
@@ -84,6 +87,10 @@ def in_full(names: Sequence[str], rows: Sequence[Result]) -> list[str]:
     return found
 
 
+def _has_slash(text: str) -> bool:
+    return "/" in text or "\\" in text
+
+
 def _is_private(folder: str) -> bool:
     names = re.split(r"[/\\]", folder)
     return (not names[0] and any(names)) or not all(map(_COMMON.fullmatch, names))
@@ -93,7 +100,10 @@ def _paths(row: Result) -> Iterator[str]:
     for data in (row.data, row.background or ""):
         if not data.startswith(("data frame", "corpus '")):  # whose names are the user's text
             yield data if os.path.lexists(data) else spec_of(data).name
-    words = [] if (row.command or "").startswith(NO_COMMAND) else shlex.split(row.command or "")
+    command = row.command or ""
+    words = (
+        shlex.split(command) if _has_slash(command) and not command.startswith(NO_COMMAND) else []
+    )
     yield from (word for flag, word in pairwise(words) if flag in _TAKES_PATH)
     plugins = row.system, row.protocol, *row.metrics, *words[2:]
     for text in (row.data, row.background or "", *plugins):
@@ -102,7 +112,7 @@ def _paths(row: Result) -> Iterator[str]:
 
 def _files_in(text: str) -> Iterator[str]:
     """In a spec, at any depth. A slash alone makes no path: a label may hold one."""
-    if not set(text) & set("/\\") or text.startswith("--"):
+    if not _has_slash(text) or text.startswith("--"):
         return
     spec = specs.Spec(text, {}) if os.path.lexists(text) else spec_of(text)
     if _LIKE_A_FILE.fullmatch(spec.name) or os.path.lexists(spec.name):

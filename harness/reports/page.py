@@ -1,7 +1,6 @@
 """The report: one HTML page of stored results, which needs nothing from outside itself."""
 
 import html
-import re
 import shlex
 from dataclasses import replace
 from importlib.resources import files
@@ -22,8 +21,7 @@ from samehand.files import write_whole
 from samehand.plugins.source import package_digest
 from samehand.reports.comparisons import verdict
 from samehand.reports.details import detail_tables
-from samehand.reports.figures.chart import Chart
-from samehand.reports.figures.drawing import draw, encoded
+from samehand.reports.figures.svg import svg
 from samehand.reports.figures.tasks import charts
 from samehand.reports.folders import Hider
 from samehand.reports.key import column_key
@@ -71,8 +69,7 @@ def report(
         hide = Hider([*whole, *absent])
     grouped = _group_rows(every)  # tested among all systems, as whole rows are
     sections = [
-        {"id": f"task-{index}", **_section(same, grouped, store, hide)}
-        for index, same in enumerate(tasks, 1)
+        _section(f"task-{index}", same, grouped, store, hide) for index, same in enumerate(tasks, 1)
     ]
     parts: list[dict[str, Any]] = [
         {
@@ -115,7 +112,9 @@ def _group_rows(rows: list[Result]) -> list[Result]:
     return [part for same in alike(parts, "metrics") for part in starred(same)]
 
 
-def _section(rows: list[Result], parts: list[Result], store: Store, hide: Hider) -> dict[str, Any]:
+def _section(
+    name: str, rows: list[Result], parts: list[Result], store: Store, hide: Hider
+) -> dict[str, Any]:
     """A task has all its notes, since a reader may come to it first."""
     table_of_all, stored = ranked_table(rows), {row.result for row in rows}
     main = _explained(table_of_all, rows)
@@ -136,6 +135,7 @@ def _section(rows: list[Result], parts: list[Result], store: Store, hide: Hider)
     names, task = labels([row.system for row in rows], conditions(rows)), task_name(rows[0])
     tables = [main, *further]
     return {
+        "id": name,
         "rows": rows,
         "name": hide(task),
         "protocol": hide(factor([row.protocol for row in rows], "protocol")[0]),
@@ -143,12 +143,12 @@ def _section(rows: list[Result], parts: list[Result], store: Store, hide: Hider)
         "mark": mark(rows[0]),
         "tables": hide(tables if hide.idle else list(map(unnamed, tables))),
         "commands": [
-            (printable(hide(name)), _command(row, hide))
-            for name, row in zip(names, rows, strict=True)
+            (printable(hide(label)), _command(row, hide))
+            for label, row in zip(names, rows, strict=True)
         ],
         "figures": [  # named as their section is, since print may part them from it
-            (kind, hide(chart.title), _inline(hide(replace(chart, subject=task))))
-            for kind, chart in figures
+            (kind, hide(chart.title), svg(hide(replace(chart, subject=task)), f"{name}-{n}"))
+            for n, (kind, chart) in enumerate(figures)
         ],
     }
 
@@ -209,15 +209,3 @@ def _breakable(text: str) -> str:
 def _prose(text: str) -> str:
     words = text.split(" ")
     return " ".join(_breakable(w) if len(w) > LONG_WORD else html.escape(w) for w in words)
-
-
-def _inline(chart: Chart) -> str:
-    """The SVG without its prologue, its group ids, which would repeat, and needless digits."""
-
-    def tidy(tag: re.Match[str]) -> str:
-        plain = re.sub(r'(?<=<g) id="[^"]*"|font-family: [^;"]*;? ?', "", tag[0])
-        rounded = plain if "transform" in plain else re.sub(r"(\.\d\d)\d+", r"\1", plain)
-        return " ".join(rounded.split())
-
-    svg = encoded(draw(chart), "svg").decode()
-    return re.sub(r"<[^>]+>", tidy, re.sub(r">\s*\n\s*<", "><", svg[svg.index("<svg") :]))

@@ -15,7 +15,7 @@ from samehand.errors import InputError, unknown
 from samehand.evaluation.loading import as_background, current_fingerprints
 from samehand.evaluation.options import as_list
 from samehand.evaluation.records import Record
-from samehand.evaluation.results import Result, shown_metrics, to_frame
+from samehand.evaluation.results import Result, ranking_metric, to_frame
 from samehand.evaluation.sources import Folder
 from samehand.evaluation.stars import starred
 from samehand.evaluation.store import Store
@@ -208,7 +208,7 @@ def _each_once(tasks: list[list[Result]]) -> list[list[Result]]:
 
     def trials(rows: list[Result]) -> tuple[object, ...]:
         first, protocols = rows[0], frozenset(row.protocol for row in rows)
-        return first.fingerprint, protocols, first.seed, first.far_target, *shown_metrics(rows)[:1]
+        return first.fingerprint, protocols, first.seed, first.far_target, *ranking_metric(rows)
 
     merged = []
     for copies in groups((same for rows in tasks for same in alike(rows, "same_trials")), trials):
@@ -249,7 +249,7 @@ def _agreed(rows: list[Result], store: Store) -> list[Result]:
     newest = max(rows, key=lambda row: (shared[row.metrics[:1]], row.finished or ""))
     settings = {column: getattr(newest, column) for column in _OF_THE_TASK}
     rows = [row.but(**settings) for row in rows]
-    return [_testable(row, name, store) for name in shown_metrics(rows)[:1] for row in rows] or rows
+    return [_testable(row, name, store) for name in ranking_metric(rows) for row in rows] or rows
 
 
 def _testable(row: Result, name: str, store: Store) -> Result:
@@ -260,7 +260,7 @@ def _testable(row: Result, name: str, store: Store) -> Result:
 
 
 def _with_ranks(rows: list[Result]) -> list[Result]:
-    ranking = shown_metrics(rows)[:1]
+    ranking = ranking_metric(rows)
     sign = 1 if not ranking or metric(ranking[0]).lower_is_better else -1
     values = [row.values.get(ranking[0]) if ranking else None for row in rows]
     losses = [float("inf") if value is None else sign * value for value in values]

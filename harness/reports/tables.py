@@ -175,7 +175,7 @@ def aligned(table: Table) -> Table:
 
 def printable(text: str) -> str:
     """Control characters would move the cursor or break a table's line."""
-    return _CONTROLS.sub(" ", text)
+    return text if text.isprintable() else _CONTROLS.sub(" ", text)
 
 
 def styled(cell: Cell, escape: Callable[[str], str], strong: str, interval: str) -> str:

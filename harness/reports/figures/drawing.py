@@ -2,10 +2,8 @@
 
 import io
 import logging
-import unicodedata
 import warnings
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,34 +12,27 @@ from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, get_font
 from scipy import special
 
 from samehand.errors import InputError, within
 from samehand.evaluation.sources import Folder
 from samehand.files import write_whole
-from samehand.reports.figures.chart import COLOURS, Chart, Series
+from samehand.reports.figures import sheet as style
+from samehand.reports.figures.chart import Chart, Series
 from samehand.reports.figures.fonts import families_for
+from samehand.reports.figures.sheet import COLUMN, EDGE, GREY, HANDLE, INK, SIZE, Pen, Sheet
 from samehand.reports.figures.tasks import stored_charts
 from samehand.reports.ranking import Names
-from samehand.reports.writers.layout import folded
 
-# Inches. Fixed places make a figure several times quicker to draw than a layout engine does.
-COLUMN = 3.4  # the width in a paper of two columns
-RIGHT, EDGE, LINE, HANDLE = 0.16, 0.04, 0.15, 0.46
-GREY, INK, FAINT, WARNING = "#8b949e", "#1f2328", "#57606a", "#9a3412"
-DASHES = [(), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (8, 2), (4, 1, 1, 1, 1, 1), (2, 2), (1, 2.5)]
-DASHES += [(8, 1.2, 2.5, 1.2), (3, 4)]
-MARKERS = "osD^vPX<>p"
 _STYLE: Any = {
-    "font.size": 8.5,
+    "font.size": style.LABEL_SIZE,
     "hatch.linewidth": 0.5,
     "savefig.dpi": 300,
     "text.parse_math": False,
     "text.usetex": False,
     "text.color": INK,
     "axes.edgecolor": GREY,
-    "axes.linewidth": 0.6,
+    "axes.linewidth": style.RULE,
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
     "pdf.fonttype": 42,  # publishers refuse Type 3
@@ -118,83 +109,32 @@ def encoded(drawn: Figure, suffix: str) -> bytes:
     return content.getvalue()
 
 
-@cache
-def _advance(letter: str, weight: str) -> float:
-    """In ems. A letter that the font lacks comes from the reader's, where it may be square."""
-    font = get_font(findfont(FontProperties(family="DejaVu Sans", weight=weight)))
-    if not (index := font.get_char_index(ord(letter))):
-        return 1.3 if unicodedata.category(letter) == "So" else 1.05  # emoji are wider still
-    font.set_size(100, 72)
-    return float(font.load_glyph(index).linearHoriAdvance) / 6553600
-
-
-def _inches(line: str, size: float, weight: str = "normal") -> float:
-    return 1.03 * size / 72 * sum(_advance(letter, weight) for letter in line)  # hinting widens
-
-
-def _fitted(text: str, room: float, size: float, weight: str = "normal") -> list[str]:
-    """The text in lines of at most `room` inches."""
-    for letters in range(min(2 * len(text), int(200 * room / size)), 1, -1):
-        lines = folded(text, letters)
-        if all(_inches(line, size, weight) <= room for line in lines):
-            return lines
-    return list(text)
-
-
 @rc_context(_STYLE)
 def draw(chart: Chart, width: float = COLUMN) -> Figure:
-    """Title above the plot, legend and notes under it, so that nothing covers a curve."""
-    rows = {y: _fitted(text, width / 3, 8) for y, text in chart.y.ticks().items()}
-    left = 0.3 + max((_inches(line, 8) for lines in rows.values() for line in lines), default=0)
-    across, text = width - left - RIGHT, width - 2 * EDGE
-    up = max(min(0.8 * across, 3.2), 1.9)
-    if chart.y.names:
-        up = max(up, len(rows) * LINE * max(*map(len, rows.values()), len(chart.series) / 2))
-    heads = [
-        (_fitted(words, width - left - EDGE, size, weight), size, weight, colour)
-        for words, size, weight, colour in (
-            (chart.title, 9.5, "bold", INK),
-            (chart.subject, 8, "normal", FAINT),
-            (chart.mark, 7.5, "bold", WARNING),
-        )
-        if words
-    ]
-    keys = {each: _fitted(each.label, text - HANDLE, 8) for each in chart.series if each.label}
-    notes = [line for note in chart.notes for line in _fitted(note, text, 7.5)]
-    x_label = _fitted(chart.x.label, across, 8.5)
-    under = 0.28 + LINE * len(x_label)
-    below = under + LINE * (sum(map(len, keys.values())) + len(notes)) + 2 * EDGE
-    above = 0.08 + sum(LINE * size / 8 * len(lines) for lines, size, *_ in heads)
-    height = above + up + below
+    sheet = Sheet.of(chart, width)
+    height, (left, below, across, up) = sheet.height, sheet.plot
     drawn = _Figure((width, height))
     axes = drawn.add_axes((left / width, below / height, across / width, up / height))
-
-    def write(x: float, y: float, lines: list[str], **style: Any) -> None:
-        drawn.text(x / width, y / height, "\n".join(lines), va="bottom", **style)
-
-    edge = below + up + 0.04
-    for lines, size, weight, colour in reversed(heads):
-        write(left, edge, lines, size=size, weight=weight, color=colour)
-        edge += LINE * size / 8 * len(lines)
-    write(EDGE, EDGE, notes, size=7.5, color=FAINT)
+    for x, y, lines, size, weight, colour in sheet.texts:
+        look: dict[str, Any] = {"size": size, "weight": weight, "color": colour}
+        drawn.text(x / width, y / height, "\n".join(lines), va="bottom", **look)
     _frame(axes, chart)
-    columns = chart.x.ticks(_inches("0", 8) / across)
-    axes.set_xticks(list(columns), list(columns.values()))
-    axes.set_yticks(list(rows), ["\n".join(lines) for lines in rows.values()])
-    axes.set(xlabel="\n".join(x_label), ylabel=chart.y.label)
-    handles = {each: _plot(axes, each, min(0.5 / len(chart.series), 0.14)) for each in chart.series}
-    if keys:
+    axes.set_xticks(list(sheet.columns), list(sheet.columns.values()))
+    axes.set_yticks(list(sheet.rows), ["\n".join(lines) for lines in sheet.rows.values()])
+    axes.set(xlabel="\n".join(sheet.x_label), ylabel=chart.y.label)
+    handles = {each: _plot(axes, each, sheet.shade) for each in chart.series}
+    if sheet.keys:
         drawn.legend(
-            [handles[each] for each in keys],
-            ["\n".join(lines) for lines in keys.values()],
+            [handles[each] for each in sheet.keys],
+            ["\n".join(lines) for lines in sheet.keys.values()],
             loc="upper left",
-            bbox_to_anchor=(EDGE / width, (below - under) / height),
-            fontsize=8,
+            bbox_to_anchor=(EDGE / width, sheet.legend / height),
+            fontsize=SIZE,
             frameon=False,
             borderpad=0,
             borderaxespad=0,
             labelspacing=0.3,
-            handlelength=HANDLE * 72 / 8 - 0.6,
+            handlelength=HANDLE * 72 / SIZE - 0.6,
             handletextpad=0.6,
         )
     return drawn
@@ -206,41 +146,32 @@ def _frame(axes: Axes, chart: Chart) -> None:
             inverse = (lambda z: 10**z) if axis.scale == "log" else lambda z: 100 * special.ndtr(z)
             getattr(axes, f"set_{name}scale")("function", functions=(axis.forward, inverse))
         axes.set(**{f"{name}lim": (axis.low, axis.high)})
-    axes.tick_params(length=0, pad=4, labelsize=8)
+    axes.tick_params(length=0, pad=style.PAD, labelsize=SIZE)
     if chart.matrix is None:
-        axes.grid(color="#e8ebee", linewidth=0.6)
+        axes.grid(color=style.GRID, linewidth=style.RULE)
         axes.set_axisbelow(True)
         return
     shares = chart.matrix / np.maximum(chart.matrix.sum(axis=1, keepdims=True), 1)
     edges = np.arange(len(shares) + 1) - 0.5
     axes.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white")
     for (true, predicted), count in np.ndenumerate(chart.matrix):
-        colour = "white" if shares[true, predicted] > 0.55 else INK
+        colour = "white" if shares[true, predicted] > style.DARK else INK
         axes.text(predicted, true, f"{count:,}", ha="center", va="center", color=colour)
 
 
 def _plot(axes: Axes, series: Series, shade: float) -> Artist:
-    """Each colour has its own dashes and marker too, which tell series apart in grey."""
-    index, x, y = series.colour or 0, series.x, series.y
-    colour = GREY if series.colour is None else COLOURS[index]
+    pen, x, y = Pen.of(series), series.x, series.y
+    look: dict[str, Any] = {"linewidth": pen.width, "zorder": pen.order}
     if series.style == "bars":
-        hatch, face = ("////", "none") if index else (None, f"{colour}55")
-        return axes.stairs(y, x, fill=True, facecolor=face, hatch=hatch, edgecolor=colour, lw=1)
+        look |= {"facecolor": pen.face, "edgecolor": pen.colour}
+        return axes.stairs(y, x, fill=True, hatch="////" if pen.hatched else None, **look)
     if series.band and series.style == "dots":
-        axes.hlines(y, *series.band, color=colour, linewidth=1.1)
+        axes.hlines(y, *series.band, color=pen.colour, linewidth=style.WHISKER)
     elif series.band:
-        axes.fill_between(x, *series.band, color=colour, alpha=shade, linewidth=0)
-    line = {"linestyle": (0, DASHES[index]), "linewidth": 1.2, "marker": MARKERS[index]}
-    solid = {"markeredgecolor": "white", "markeredgewidth": 0.6}
-    # Staggered, so that the markers of close curves do not hide each other.
-    hollow = {"markerfacecolor": "white", "markeredgewidth": 0.8, "markevery": (index / 47, 0.22)}
-    styles: dict[str, dict[str, Any]] = {
-        "guide": {"linestyle": (0, (2, 2)), "linewidth": 0.7, "zorder": 1.5},
-        "line": line | hollow | {"markersize": 3.8},
-        "marked": line | solid | {"markersize": 5.5},
-        "dots": line | solid | {"linestyle": "", "markersize": 4 if series.colour is None else 7.5},
-    }
-    # The best row lies on top.
-    order = 2 if series.colour is None else 3 + (series.style == "dots") - index / 10
-    style: dict[str, Any] = {"zorder": order, "label": series.label} | styles[series.style]
-    return axes.plot(x, y, color=colour, **style)[0]
+        axes.fill_between(x, *series.band, color=pen.colour, alpha=shade, linewidth=0)
+    look |= {"linestyle": (0, pen.dashes) if pen.width else "", "label": series.label}
+    if pen.marker:
+        look |= {"marker": pen.marker, "markersize": pen.size, "markevery": pen.every}
+        look |= {"markerfacecolor": pen.face}
+        look["markeredgecolor"], look["markeredgewidth"] = pen.edge
+    return axes.plot(x, y, color=pen.colour, **look)[0]

@@ -71,11 +71,11 @@ def charts(rows: list[Result], store: Store, kinds: Sequence[str] = FIGURES) -> 
     parts: dict[str, list[Chart]] = {kind: [] for kind in kinds if kind in OF_TRIALS}
     for entry in sorted(drawn, key=lambda entry: entry.colour or 0):
         wanted = [kind for kind, found in parts.items() if not (found and kind in OF_ONE_SYSTEM)]
-        if record := wanted and store.read("rows", str(entry.row.result)):
-            outcome = record.outcome()  # one at a time: each may hold 20 million scores
+        # One at a time: each may hold 20 million scores.
+        if outcome := wanted and store.outcome(str(entry.row.result)):
             for kind in wanted:
                 parts[kind] += filter(None, [OF_TRIALS[kind](entry, outcome)])
-    found, repeated = {}, any(entry.row.repeats > 1 for entry in drawn)
+    found, source, repeated = {}, _source(rows), any(entry.row.repeats > 1 for entry in drawn)
     for kind in kinds:
         if chart := _overlaid(parts[kind]) if kind in parts else OF_ROWS[kind](entries):
             notes = [
@@ -84,7 +84,7 @@ def charts(rows: list[Result], store: Store, kinds: Sequence[str] = FIGURES) -> 
             ]
             notes += _off_the_axes(chart, drawn) if kind == "det" else []
             notes += [_FIRST_SEED] if repeated and kind in parts else []
-            found[kind] = replace(chart, notes=notes, **_source(rows))
+            found[kind] = replace(chart, notes=notes, **source)
     return found
 
 
@@ -118,7 +118,8 @@ def _on_axes(chart: Chart, x: Any, y: Any) -> bool:
 
 
 def _source(rows: list[Result]) -> dict[str, Any]:
-    task, about = (", ".join(dict.fromkeys(map(name, rows))) for name in (task_name, subject))
+    firsts = [same[0] for same in alike(rows, "suite", "task", "data")]
+    task, about = (", ".join(dict.fromkeys(map(name, firsts))) for name in (task_name, subject))
     return {"task": task, "subject": about, "mark": joint_mark(map(mark, rows))}
 
 

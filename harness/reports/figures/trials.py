@@ -11,6 +11,7 @@ from samehand.core.arrays import Floats
 from samehand.core.outcome import Outcome
 from samehand.evaluation.results import Result
 from samehand.metrics.curves import Curve, curve_of
+from samehand.metrics.histogram import bin_edges
 from samehand.metrics.people import user_eers
 from samehand.metrics.ranks import Rank, gallery_size
 from samehand.reports.details import level_names
@@ -18,10 +19,7 @@ from samehand.reports.figures.chart import PROBIT_TICKS, Axis, Chart, Series, gu
 from samehand.reports.tables import number
 
 POINTS = 150
-BINS = 40
 MOST_THRESHOLDS = 4  # lines across a histogram
-TAIL = 0.002  # of each class, left off either end of a histogram so that outliers do not squash it
-HUGE = 1e300  # scores past this are drawn as if infinite
 
 
 @dataclass(frozen=True)
@@ -85,24 +83,12 @@ def roc(entry: Entry, outcome: Outcome) -> Chart | None:
     return Chart("ROC curve", *axes, [guide([0, 100], [0, 100]), series])
 
 
-def _span(sides: list[Floats], tail: float) -> tuple[float, float]:
-    """The range of ordered scores, without this share at either end of each side."""
-    ends = [side[at] for side in sides for at in (int(tail * len(side)), ~int(tail * len(side)))]
-    return min(ends), max(ends)
-
-
 def scores(entry: Entry, outcome: Outcome) -> Chart | None:
     if not (curve := curve_of(outcome)):
         return None
     sides = {"genuine": curve.genuine, "impostor": curve.impostor}
-    finite = [side[slice(*side.searchsorted([-HUGE, HUGE]))] for side in sides.values()]
-    if not (finite := [side for side in finite if len(side)]):
+    if not len(edges := bin_edges(curve)):
         return None
-    (low, high), (start, end) = _span(finite, TAIL), _span(finite, 0.05)
-    if start < end:  # a long tail must not squash the bulk either
-        low, high = max(low, 2 * start - end), min(high, 2 * end - start)
-    margin = max((high - low) / BINS / 2, 1e-9 * abs(high)) if high > low else max(abs(high), 1)
-    edges = np.linspace(low - margin, high + margin, BINS + 2)
     series, outside = [], []
     for colour, (name, side) in enumerate(sides.items()):
         shares = 100 * np.diff(side.searchsorted(edges)) / len(side)

@@ -3,11 +3,11 @@
 import math
 import re
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, starmap
 
 from rich.cells import cell_len, chop_cells
 
-from samehand.reports.tables import Cell, Table, printable
+from samehand.reports.tables import Table, printable
 
 LABEL_ROOM = 18  # labels are folded to this before columns move to a second grid
 PROSE_ROOM = 30  # and text among the numbers to this
@@ -27,13 +27,17 @@ def layout(table: Table, width: int, small: float = 1, room: int = LABEL_ROOM) -
     columns = range(len(table.headers))
     later = table.texts - set(range(table.labels))
 
+    lengths = [
+        {(cell_len(row[c].text), math.ceil(small * len(row[c].interval))) for row in table.rows}
+        for c in columns
+    ]
+
     def widths(beside: bool) -> list[int]:
-        def size(cell: Cell) -> int:
-            lengths = cell_len(cell.text), math.ceil(small * len(cell.interval))
-            return sum(lengths) + 1 if beside and cell.interval else max(lengths)
+        def size(text: int, interval: int) -> int:
+            return text + interval + 1 if beside and interval else max(text, interval)
 
         words = [max(map(len, header.split() or [" "])) for header in table.headers]
-        found = [max([words[c], *(size(row[c]) for row in table.rows)]) for c in columns]
+        found = [max([words[c], *starmap(size, lengths[c])]) for c in columns]
         return [min(n, PROSE_ROOM) if c in later else n for c, n in enumerate(found)]
 
     def spare(sizes: list[int], gap: int) -> int:
@@ -69,8 +73,10 @@ def fold_points(text: str, size: int) -> list[str]:
 
 
 def folded(text: str, size: int) -> list[str]:
+    if cell_len(text := printable(text)) <= size:
+        return [text.rstrip()]
     lines = [""]
-    for piece in fold_points(printable(text), size):
+    for piece in fold_points(text, size):
         if lines[-1] and cell_len(lines[-1] + piece.rstrip()) > size:
             lines.append("")
         lines[-1] += piece

@@ -10,7 +10,7 @@ from samehand.reports.tables import Cell, Table, aligned, printable, styled
 def html_grid(table: Table, escape: Callable[[str], str] = html.escape) -> str:
     def line(tag: str, cells: list[Cell], attributes: str = "") -> str:
         texts = [styled(c, escape, "<strong>{}</strong>", " <small>{}</small>") for c in cells]
-        texts = [re.sub(r" \*$", "&nbsp;*", text) for text in texts]
+        texts = [text[:-2] + "&nbsp;*" if text.endswith(" *") else text for text in texts]
         sides = ["left" if c in table.texts else "center" for c in range(len(cells))]
         found = [f'<{tag} align="{s}">{t}</{tag}>' for s, t in zip(sides, texts, strict=True)]
         return f"<tr{attributes}>{''.join(found)}</tr>"

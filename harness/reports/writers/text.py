@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
 from dataclasses import replace
 
 from rich.cells import cell_len
@@ -22,10 +23,8 @@ def paint(text: str, code: int, colour: bool) -> str:
 
 def _fitted(table: Table, width: int) -> tuple[Table, Layout]:
     """To save a further grid, labels fold onto their intervals' line and asides become notes."""
-    forms, found = [table], []
-    for aside in _ASIDES if len(table.rows) <= MOST_IN_A_NOTE else ():
-        forms += [_as_note(form, aside) for form in forms]
-    for form in map(aligned, forms):
+    found = []
+    for form in map(aligned, _forms(table)):
         for room in (LABEL_ROOM, NARROW_LABEL):
             plan = layout(form, width, room=room)
             if room == LABEL_ROOM or _folds_once(form, plan):
@@ -33,6 +32,15 @@ def _fitted(table: Table, width: int) -> tuple[Table, Layout]:
                 if len(plan.grids) == 1:
                     return form, plan
     return min(found, key=lambda each: len(each[1].grids))
+
+
+def _forms(table: Table) -> Iterator[Table]:
+    yield table
+    forms = [table]
+    for aside in _ASIDES if len(table.rows) <= MOST_IN_A_NOTE else ():
+        further = [other for form in forms if (other := _as_note(form, aside)) is not form]
+        yield from further
+        forms += further
 
 
 def _folds_once(table: Table, plan: Layout) -> bool:
@@ -79,31 +87,34 @@ def _as_note(table: Table, heading: str) -> Table:
 def as_text(table: Table, width: int, colour: bool) -> str:
     table, plan = _fitted(table, width)
 
+    def line(text: str, code: int, size: int, is_label: bool, after: str = "") -> str:
+        spare = size - cell_len(text + after)
+        left = 0 if is_label else (spare + 1) // 2
+        if colour:
+            text, after = paint(text, code, colour), paint(after, DIM, colour)
+        return f"{' ' * left}{text}{after}{' ' * (spare - left)}"
+
     def lines_of(cell: Cell, size: int, is_label: bool, is_header: bool) -> list[str]:
         """Each is exactly `size` wide."""
         weight = BOLD * cell.strong
         if is_label or is_header:
-            parts = [(line, weight) for line in folded(cell.text, size)]
-            parts += [(line, DIM) for line in folded(cell.interval, size) if line]
-            lines = [[part] for part in parts]
-        elif plan.beside:
-            lines = [[(cell.text, weight), (cell.interval and f" {cell.interval}", DIM)]]
-        else:
-            lines = [[(cell.text, weight)], [(cell.interval.strip(), DIM)]]
-        found = []
-        for line in lines[: None if is_label or is_header or cell.interval.strip() else 1]:
-            spare = size - sum(cell_len(text) for text, _ in line)
-            left = 0 if is_label else (spare + 1) // 2
-            shown = "".join(paint(printable(text), code, colour) for text, code in line)
-            found.append(" " * left + shown + " " * (spare - left))
-        return found
+            found = [line(part, weight, size, is_label) for part in folded(cell.text, size)]
+            under = folded(cell.interval, size) if cell.interval else []
+            return found + [line(part, DIM, size, is_label) for part in under if part]
+        text, interval = printable(cell.text), printable(cell.interval)
+        if plan.beside or not interval.strip():
+            return [
+                line(text, weight, size, False, f" {interval}" if plan.beside and interval else "")
+            ]
+        return [line(text, weight, size, False), line(interval.strip(), DIM, size, False)]
 
     def row_lines(row: list[Cell], sizes: dict[int, int], is_header: bool = False) -> list[str]:
         cells = [lines_of(row[c], size, c in table.texts, is_header) for c, size in sizes.items()]
         height = max(map(len, cells))
         for cell, size in zip(cells, sizes.values(), strict=True):
-            at = 0 if is_header else len(cell)
-            cell[at:at] = [" " * size] * (height - len(cell))
+            if len(cell) < height:
+                at = 0 if is_header else len(cell)
+                cell[at:at] = [" " * size] * (height - len(cell))
         return [(" " * plan.gap).join(parts) for parts in zip(*cells, strict=True)]
 
     def prose(text: str, code: int) -> list[str]:
