@@ -21,6 +21,7 @@ PROFILE_RIDGE = 2.0  # times the root of the people, over the chunks per person
 DRIFT = 0.05
 SHARPNESS = 3.0  # of the soft maximum, per standard deviation of impostor scores
 COHORT_WEIGHT = 2 / 3  # the share of it that is subtracted
+FOREIGN = 2.5  # times the usual distance of a training user from the centre
 
 TINY = 1e-12
 
@@ -33,6 +34,7 @@ class Population:
     ridge: float
     impostors: Floats  # unit vectors
     makers: Ints
+    radius: float  # the median length of the training users' mean vectors
 
     def directions(self, profiles: Floats, people: Ints) -> Floats:
         """profiles @ inverse(covariance + ridge), scaled by the spread of impostors' scores."""
@@ -70,10 +72,20 @@ class Gallery:
         if len(scatter) >= scatter.shape[1]:
             scatter = scatter.T @ scatter
         some = evenly(len(vectors), Z_NORM_CHUNKS)
-        population = Population(scatter, ridge, _unit(vectors[some]), people[some])
+        radius = float(np.median(np.linalg.norm(means, axis=1)))
+        population = Population(scatter, ridge, _unit(vectors[some]), people[some], radius)
         directions = np.full((profiles, vectors.shape[1]), np.nan, np.float32)
         directions[cohort] = population.directions(means, cohort)
         return cls(shapes, directions, cohort, population)
+
+    def is_foreign(self, terms: Floats) -> bool:
+        """Whether any of these people is unlike most training users, as on another recorder.
+
+        Z-norm and the cohort may know nobody like them, and such people then pass for each other.
+        """
+        assert self.population
+        distances = np.linalg.norm(self.shapes.vectors(terms), axis=1)
+        return bool((distances > FOREIGN * self.population.radius).any())
 
     def updated(self, terms: Floats, changed: Ints) -> "Gallery":
         """From these people's terms, enrolled as those are who are not training users."""

@@ -81,6 +81,8 @@ class PointerModel:
             chunks = Chunks.of(people, self.view, self.chunk_size)
             own = chunks.by_person(np.arange(len(chunks.users)))
         found = self.quantiles.statistics(own, len(own))
+        if enrolment.profiles <= MOST_TRAINING_USERS and gallery.is_foreign(found.terms):
+            raise NotApplicable("must learn from people who are so unlike the others")
         compared = gallery.updated(found.terms, changed), calibration
         return replace(self, gaussian=self.gaussian.updated(found, changed), compared=compared)
 

@@ -138,3 +138,14 @@ def test_it_abstains_where_a_probe_or_a_profile_has_no_events(corpus):
     assert np.array_equal(np.isnan(scores), genuine[:, [5]] | (np.arange(16) == 3))
     with pytest.raises(NotApplicable, match="pointer events"):
         loop.enrol(gappy, Fold("", np.flatnonzero(silent), None), 0)[0].fit(PointerLlr())
+
+
+def test_a_newcomer_from_another_recorder_needs_a_whole_fit(corpus):
+    theirs = pl.col("sample").is_in(np.flatnonzero(corpus.users == 15).tolist())
+    slower = pl.when(theirs).then(pl.col("time") * 7).otherwise("time")
+    other = replace(corpus, tables={"pointer": corpus.tables["pointer"].with_columns(time=slower)})
+    model, fold = fitted(corpus, 15), Fold("", np.flatnonzero(corpus.sessions < 2), None)
+    updated = loop.enrol(corpus, fold, 0)[0].update(model, np.array([15]))
+    assert np.isfinite(tried(corpus, updated)[0]).all()
+    with pytest.raises(NotApplicable, match="unlike the others"):
+        loop.enrol(other, fold, 0)[0].update(model, np.array([15]))
