@@ -4,7 +4,7 @@ Calibration and fusion as in Brümmer et al. (2007), with the softened targets o
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -49,16 +49,21 @@ class Prior:
 class Calibrated:
     scorer: Model  # gives probes by claims, or by claims and kinds of score
     calibration: Calibration
+    knee: float | None = None  # below minus this, a ratio falls only as a logarithm
 
     @property
     def rough(self) -> Any:
         return getattr(self.scorer, "rough", None)
 
     def updated(self, enrolment: Enrolment, changed: Ints) -> "Calibrated":
-        return Calibrated(enrolment.update(self.scorer, changed), self.calibration)
+        return replace(self, scorer=enrolment.update(self.scorer, changed))
 
     def score(self, probes: Samples, claims: Ints) -> Floats:
-        return self.calibration(np.atleast_3d(self.scorer.score(probes, claims)))
+        ratios = self.calibration(np.atleast_3d(self.scorer.score(probes, claims)))
+        if not self.knee:
+            return ratios
+        beyond = ratios / self.knee + 1
+        return np.where(beyond < 0, self.knee * (np.arcsinh(beyond) - 1), ratios)
 
 
 def calibrated(

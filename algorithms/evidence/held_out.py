@@ -38,19 +38,32 @@ class HeldOut:
 
         None without two people, and two samples of someone.
         """
-        background = enrolment.background
-        if background and background.profiles >= ENOUGH_BACKGROUND:
-            count = min(int(background.profiles * STAND_IN_SHARE), MOST_PEOPLE)
-            stand_ins = evenly(background.profiles, count)
-            rest = background.only(np.setdiff1d(np.arange(background.profiles), stand_ins))
-            early, late = replace(background.only(stand_ins), background=rest).hold_out()
-            usual_size = np.median(np.bincount(enrolment.users))
-            early = early.take(positions(early.users) < usual_size)
+        if found := cls.standing_in(enrolment):
+            early, usual_size = found.enrolment, np.median(np.bincount(enrolment.users))
+            found = replace(found, enrolment=early.take(positions(early.users) < usual_size))
         else:
-            early, late = enrolment.only(evenly(enrolment.profiles, MOST_PEOPLE)).hold_out()
+            found = cls._latest(enrolment.only(evenly(enrolment.profiles, MOST_PEOPLE)))
+        if not found:
+            return None
+        kept = evenly(len(found.makers), min(most, MOST_PROBES))
+        return cls(found.enrolment, found.probes.take(kept), found.makers[kept])
+
+    @classmethod
+    def standing_in(cls, enrolment: Enrolment) -> "HeldOut | None":
+        """All the probes that `of` may take from the background, whoever is enrolled."""
+        background = enrolment.background
+        if not background or background.profiles < ENOUGH_BACKGROUND:
+            return None
+        count = min(int(background.profiles * STAND_IN_SHARE), MOST_PEOPLE)
+        stand_ins = evenly(background.profiles, count)
+        rest = background.only(np.setdiff1d(np.arange(background.profiles), stand_ins))
+        return cls._latest(replace(background.only(stand_ins), background=rest))
+
+    @classmethod
+    def _latest(cls, people: Enrolment) -> "HeldOut | None":
+        early, late = people.hold_out()
         if early.profiles < 2 or not len(late.users):
             return None
-        late = late.take(evenly(len(late.users), min(most, MOST_PROBES)))
         return cls(early, late.samples, late.users)
 
     @property

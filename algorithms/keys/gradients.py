@@ -1,77 +1,103 @@
 """Backpropagation through the predictor. `at_x` is the gradient of the loss with respect to x."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
-from samehand.algorithms.keys.keystrokes import NEIGHBOURS, TIMINGS
-from samehand.algorithms.keys.network import DEGREES_OF_FREEDOM, NARROWEST, Mixture, Network
+from samehand.algorithms.keys import mixture
+from samehand.algorithms.keys.keystrokes import CONTEXTS, NEIGHBOURS, PREDICTED, TIMINGS
 from samehand.algorithms.keys.predictor import (
+    CONTEXT_PRIOR,
     CONTEXT_SIZE,
-    COVARIATES,
+    DECODER_UNITS,
     ENTRY,
+    GATES,
+    OVERALL,
+    PERSON_PRIOR,
     Inputs,
     Predictor,
-    sums,
 )
 from samehand.core.arrays import Floats, Ints
 
-
-@dataclass(frozen=True, eq=False)
-class Episode:
-    """Keystrokes of a few people. The loss is the query's mean negative log density."""
-
-    support: Inputs
-    support_who: Ints
-    query: Inputs
-    query_who: Ints
-    people: int
+# The columns of the decoder's input that the gates weigh: the mean residuals.
+MEANS = np.add.outer([0, *(OVERALL + 1 + ENTRY * np.arange(CONTEXTS))], range(PREDICTED)).ravel()
+TIMING_OF_GATE = np.tile(np.eye(PREDICTED, dtype=np.float32), 1 + CONTEXTS)
 
 
-def gradients(predictor: Predictor, episode: Episode) -> tuple[Network, Network]:
-    """Of the episode's loss, in the shapes of the encoder and the decoder."""
-    support, query, who = episode.support, episode.query, episode.query_who
-    encoded = predictor.encode(support, episode.support_who, episode.people)
-    embeddings = encoded.embeddings
-    decoded = predictor.decode(query, who, embeddings)
+class Episode(NamedTuple):
+    """Passages of a few people. Each is a query, whose support is its typist's other passages."""
 
-    at_outputs = mixture_gradient(decoded.mixture) / len(who)
-    at_decoder, at_numbers = _backward(predictor.decoder, query, decoded.activations, at_outputs)
-    at_overall, at_entries = np.hsplit(at_numbers[:, COVARIATES:], [embeddings.overall.shape[1]])
-    at_overall = sums(at_overall, who, episode.people)
-    at_entries = sums(at_entries.reshape(-1, ENTRY), decoded.entry.ravel(), len(embeddings.entries))
+    keys: Inputs
+    offsets: Ints  # where each passage starts, and the last ends
+    who: Ints  # of each passage, ascending
 
+
+def gradients(predictor: Predictor, episode: Episode) -> tuple[Floats, ...]:
+    """Of the mean negative log density, in the shapes of the predictor's parameters."""
+    keys, offsets, who = episode
+    trunk, encoder, for_person, for_contexts = predictor.encode(keys)
+    count, sizes = len(for_person), np.diff(offsets)
+    own = np.eye(len(who), dtype=np.float32).repeat(sizes, axis=0)
+    support = (who[:, None] == who) - np.eye(len(who), dtype=np.float32)
+    support /= (support @ sizes + PERSON_PRIOR)[:, None]
+    unknown = len(predictor.effects) - 1
+    totals = _others(for_contexts, keys.context, offsets, who, unknown)
+    shrinkage = (1 / (totals[..., 0] + CONTEXT_PRIOR)).repeat(ENTRY, axis=1)
+    overall = (support @ (own.T @ for_person)).repeat(sizes, axis=0)
+    embedded = np.hstack([overall, totals.reshape(count, -1) * shrinkage])
+    decoder = predictor.decoder.activations(embedded, trunk[-1][:, GATES : GATES + DECODER_UNITS])
+    means = embedded[:, MEANS]
+    errors = keys.residual.T[:PREDICTED] - TIMING_OF_GATE @ (trunk[-1][:, :GATES] * means).T
+
+    at_outputs, at_errors = mixture.gradients(decoder[-1].T.copy(), errors)
+    at_decoder, at_decoder_sums = predictor.decoder.backward(decoder, at_outputs.T / count)
     # Back through the means, whose residuals and counts are not learnt.
-    for_person = (at_overall / encoded.person_count)[episode.support_who, TIMINGS:]
-    for_contexts = (at_entries / encoded.entry_count)[:, -CONTEXT_SIZE:].take(encoded.entry, axis=0)
-    at_outputs = np.hstack([for_person, for_contexts.reshape(len(for_person), -1)])
-    at_encoder, _ = _backward(predictor.encoder, support, encoded.activations, at_outputs)
-    return at_encoder, at_decoder
+    of_overall, of_entries = np.split(predictor.decoder.weights[0], [OVERALL])
+    at_overall = support.T @ (own.T @ at_decoder_sums) @ of_overall[TIMINGS:].T
+    at_totals = (at_decoder_sums @ of_entries.T * shrinkage).reshape(totals.shape)
+    at_terms = _others(at_totals, keys.context, offsets, who, unknown)[..., -CONTEXT_SIZE:]
+    at_encoded = np.hstack([at_overall.repeat(sizes, axis=0), at_terms.reshape(count, -1)])
+    at_encoder, at_encoder_sums = predictor.encoder.backward(encoder, at_encoded)
+    at_gates = at_errors.T @ (TIMING_OF_GATE / -count) * means
+    at_shared = np.hstack([at_gates, at_decoder_sums, at_encoder_sums])
+    at_trunk, at_trunk_sums = predictor.trunk.backward(trunk, at_shared)
+    at_symbols = np.zeros_like(predictor.symbols)
+    at_embedded = at_trunk_sums @ predictor.trunk.weights[0][: NEIGHBOURS * at_symbols.shape[1]].T
+    rows = predictor.symbol.take(keys.context[:, :NEIGHBOURS]).ravel()
+    _add_rows(at_symbols, rows, at_embedded.reshape(len(rows), -1))
+    return at_symbols, *at_trunk.parameters, *at_encoder.parameters, *at_decoder.parameters
 
 
-def mixture_gradient(mixture: Mixture) -> Floats:
-    """Of each row's negative log density, at the outputs that set the mixture."""
-    share, width = mixture.parts / mixture.density, mixture.excess + NARROWEST
-    pull = (DEGREES_OF_FREEDOM + 1) / DEGREES_OF_FREEDOM * mixture.z * mixture.bell
-    at_logit, at_centre = mixture.weight - share, -share * pull / width
-    at_log_width = share * (1 - pull * mixture.z) * mixture.excess / width
-    slopes = np.where(mixture.known, np.stack([at_logit, at_centre, at_log_width]), 0)
-    return slopes.reshape(-1, slopes.shape[-1]).T
+@njit(cache=True, nogil=True)
+def _others(terms: Floats, context: Ints, offsets: Ints, who: Ints, unknown: int) -> Floats:
+    """For each context of each keystroke, the sum of its terms in the typist's other passages.
+
+    The operator is symmetric, so it also carries gradients back.
+    """
+    found = np.zeros(terms.shape, terms.dtype)
+    # The passages before each, and then those after it.
+    for order in (np.arange(len(who)), np.arange(len(who) - 1, -1, -1)):
+        totals, person = np.empty((0, ENTRY), terms.dtype), -1
+        for passage in order:
+            if who[passage] != person:
+                totals, person = np.zeros((unknown + 1, ENTRY), terms.dtype), who[passage]
+            for k in range(offsets[passage], offsets[passage + 1]):
+                for c in range(CONTEXTS):
+                    row = context[k, c]
+                    for e in range(ENTRY):
+                        found[k, c, e] += totals[row, e]
+            for k in range(offsets[passage], offsets[passage + 1]):
+                for c in range(CONTEXTS):
+                    row = context[k, c]
+                    if row != unknown:
+                        for e in range(ENTRY):
+                            totals[row, e] += terms[k, c, e]
+    return found
 
 
-def _backward(
-    network: Network, inputs: Inputs, activations: list[Floats], at_layer: Floats
-) -> tuple[Network, Floats]:
-    """From the gradient at the output to those at the parameters and at the input numbers."""
-    at_weights, at_biases = [], []
-    for depth in reversed(range(len(network.weights))):
-        at_weights.append(activations[depth].T @ at_layer)
-        at_biases.append(np.ones(len(at_layer), np.float32) @ at_layer)
-        at_layer = at_layer @ network.weights[depth].T
-        if depth:
-            at_layer *= activations[depth] > 0  # the ReLU's derivative
-    symbols, size = network.embeddings.shape
-    at_embedded, at_numbers = np.hsplit(at_layer, [NEIGHBOURS * size])
-    looked_up = inputs.context[:, :NEIGHBOURS].ravel()
-    at_embeddings = sums(at_embedded.reshape(-1, size), looked_up, symbols)
-    return Network(at_embeddings, tuple(at_weights[::-1]), tuple(at_biases[::-1])), at_numbers
+@njit(cache=True, nogil=True)
+def _add_rows(totals: Floats, rows: Ints, values: Floats) -> None:
+    for at in range(len(rows)):
+        for column in range(values.shape[1]):
+            totals[rows[at], column] += values[at, column]

@@ -13,6 +13,7 @@ from samehand.core.corpus import Recordings
 from samehand.core.frames import mapped
 from samehand.errors import InputError, unknown
 from samehand.plugins.interfaces import View
+from samehand.plugins.samples import Enrolment
 
 Strokes = NDArray[Any]
 
@@ -32,8 +33,9 @@ OTHER_FINGER, HAND, HANDS = 16, 4, 5
 
 # Chosen on Aalto's first 1,000 people.
 LINEAR_MS = 40  # timings much longer than this count by their logarithm
-# Standard deviations of log hold and log latency between people: overall, and in each context.
-PERSON_SPREAD, CONTEXT_SPREAD = (0.2, 0.3), (0.05, 0.09)
+PROFILE_KEYS = 2000  # a profile keeps the latest
+# Standard deviations of log hold and log latency in augmentation: overall, and in each context.
+PERSON_SPREAD, CONTEXT_SPREAD = (0.2, 0.3), (0.07, 0.12)
 # Set by hand.
 PASSAGE = 64  # longer samples are read in passages of this many keys
 MOST_CONTEXTS = 4096
@@ -80,6 +82,16 @@ class Keystrokes(View):
         return Rows.by(strokes, sample, recordings.size)
 
 
+def latest(enrolment: Enrolment, most: int = PROFILE_KEYS) -> Rows:
+    """Each person's latest passages, with at most `most` keys."""
+    rows = enrolment.samples.pooled(enrolment.users, enrolment.profiles).rows(Keystrokes())
+    if rows.sizes.max(initial=0) <= most:
+        return rows
+    who, passage_start = rows.group, np.arange(len(rows.values)) - rows.values["place"]
+    kept = rows.offsets[who + 1] - passage_start <= most
+    return Rows.by(rows.values[kept], who[kept], len(rows))
+
+
 def check_left_out(without: Sequence[str]) -> None:
     for name in without:
         if name not in CONTEXT_NAMES + TIMING_NAMES:
@@ -110,13 +122,6 @@ def numbers(vocabulary: Ints, names: Ints) -> Ints:
     """Each name's position in the ascending vocabulary, or the position past its end."""
     at = np.searchsorted(vocabulary, names)
     return np.where(np.append(vocabulary, -1).take(at) == names, at, len(vocabulary))
-
-
-def numbered(strokes: Strokes, contexts: Ints) -> Strokes:
-    """With each context's position in `contexts`, or the position past their end."""
-    result = strokes.copy()
-    result["context"] = numbers(contexts, strokes["context"])
-    return result
 
 
 def timings(strokes: Strokes) -> Floats:

@@ -1,12 +1,12 @@
 """A conditional neural process (Garnelo et al. 2018) over the timing of keystrokes.
 
-The encoder embeds a person's support keystrokes. Its outputs are averaged over all of them, and
-apart for each context. The decoder takes the embeddings of a query keystroke's contexts, and gives
-the density of its timings.
+A trunk reads what is known before a key goes down, whoever types it. The encoder adds the timings,
+and its outputs are averaged into a person's embeddings: one overall, and one for each context. The
+decoder adds those, and gives the density of the timings. It runs for each claim, so it is small.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,41 +17,45 @@ from samehand.algorithms.keys.keystrokes import (
     TIMINGS,
     Strokes,
     earlier,
+    numbers,
     timings,
 )
-from samehand.algorithms.keys.network import Mixture, Network
+from samehand.algorithms.keys.network import Network
 from samehand.core.arrays import Bools, Floats, Ints
 
 # Chosen on Aalto's first 1,000 people.
-OVERALL_SIZE, CONTEXT_SIZE = 40, 5  # learnt dimensions of an embedding, beside the mean residuals
+OVERALL_SIZE, CONTEXT_SIZE = 16, 4  # learnt dimensions of an embedding, beside the mean residuals
+DECODER_UNITS = 32
 PERSON_PRIOR, CONTEXT_PRIOR, PASSAGE_PRIOR = 5, 2, 3  # keystrokes of no residual added to a mean
-CONTEXT_WEIGHT = 0.2  # of each context's mean residual in the guess that the decoder corrects
 # Set by hand, to keep the networks' inputs small.
 LARGEST_RESIDUAL = 3  # standard deviations
 LAST_PLACE, PLACE_UNIT = 10, 5  # keys into a passage
-PAIRS_PER_BLOCK = 512  # of a keystroke and a person; few enough for the processor's cache
 
 COVARIATES = 5 * TIMINGS + 2  # the columns that `inputs` makes
+OVERALL = TIMINGS + OVERALL_SIZE
 ENTRY = 1 + TIMINGS + CONTEXT_SIZE  # a context's embedding: its shrunk count, residuals, the rest
+GATES = (1 + CONTEXTS) * PREDICTED  # the weights of the embeddings' mean residuals in a first guess
 
 
-@dataclass(frozen=True, eq=False)
-class Inputs:
+class Inputs(NamedTuple):
     """Keystrokes as the networks see them, one a row."""
 
     context: Ints
     covariates: Floats  # what is known before the key goes down
     residual: Floats  # its standardised timings less those usual in its contexts; NaN if unknown
+    observed: Floats  # those, bounded, and the next key's up-down
+    relative: Floats  # 1, and those less their passage's mean, which drifts from day to day
 
-    def take(self, rows: Ints) -> "Inputs":
-        return Inputs(*(part.take(rows, axis=0) for part in vars(self).values()))
+    def take(self, rows: Ints | slice) -> "Inputs":
+        parts: list[Any] = [part[rows] for part in self]
+        return Inputs(*parts)
 
 
 @dataclass(frozen=True, eq=False)
 class Embeddings:
     """Of some people: one overall, and one for each context in which they have typed."""
 
-    overall: Floats  # people by TIMINGS + OVERALL_SIZE
+    overall: Floats  # people by OVERALL
     entries: Floats  # entries by ENTRY; row 0 is blank
     index: Ints  # people by contexts: the row of `entries`
 
@@ -68,121 +72,89 @@ class Embeddings:
         return Embeddings(self.overall[people], self.entries, self.index[people])
 
 
-@dataclass(frozen=True, eq=False)
-class Encoded:
-    """The encoder's forward pass."""
+class Encoded(NamedTuple):
+    """The forward pass of the trunk and the encoder."""
 
-    embeddings: Embeddings
-    activations: list[Floats]
-    entry: Ints  # into which each context of each keystroke was averaged
-    person_count: Floats  # the divisors of the means
-    entry_count: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Decoded:
-    """The decoder's forward pass."""
-
-    mixture: Mixture
-    activations: list[Floats]
-    entry: Ints  # which each context of each keystroke read
+    trunk: list[Floats]
+    encoder: list[Floats]
+    for_person: Floats  # what each keystroke adds to the overall embedding
+    for_contexts: Floats  # and to those of its contexts
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """Works on numbered keystrokes, whose last context stands for all unknown ones."""
-
+    contexts: Ints  # the vocabulary, ascending; one further number stands for all unknown ones
     used: Bools  # of each timing
     centre: Floats
     spread: Floats
     effects: Floats  # contexts by timings: what each adds for the population
+    symbol: Ints  # each context's row of `symbols`
+    symbols: Floats  # the embeddings of keys and of moves between fingers
+    trunk: Network  # its outputs are the gates, and sums for the decoder and for the encoder
     encoder: Network
     decoder: Network
 
+    @property
+    def parameters(self) -> tuple[Floats, ...]:
+        networks = self.trunk, self.encoder, self.decoder
+        return self.symbols, *(value for network in networks for value in network.parameters)
+
+    def numbered(self, strokes: Strokes) -> Strokes:
+        """With each context's position in the vocabulary."""
+        result = strokes.copy()
+        result["context"] = numbers(self.contexts, strokes["context"])
+        return result
+
     def inputs(self, strokes: Strokes) -> Inputs:
+        """From numbered keystrokes."""
         context, place = np.ascontiguousarray(strokes["context"]), strokes["place"]
         usual = self.effects.take(context.T, axis=0).sum(axis=0)
         residual = (timings(strokes) - self.centre) / self.spread - usual
         residual[:, ~self.used] = np.nan
-        filled = _bounded(residual)
+        filled = np.where(np.isnan(residual), 0, residual).clip(-LARGEST_RESIDUAL, LARGEST_RESIDUAL)
         total = np.cumsum(filled, axis=0, dtype=np.float64) - filled
-        so_far = (total - total[np.arange(len(place)) - place]) / (place[:, None] + PASSAGE_PRIOR)
+        starts, is_first = np.flatnonzero(place == 0), place == 0
+        sizes = np.diff(starts, append=len(place))
+        so_far = (total - total[starts].repeat(sizes, axis=0)) / (place[:, None] + PASSAGE_PRIOR)
         past = earlier(np.hstack([filled, usual]), place), earlier(filled, place, 2), so_far
         progress = np.minimum(place, LAST_PLACE) / PLACE_UNIT
-        covariates = np.column_stack([usual, *past, place == 0, progress])
-        return Inputs(context, covariates.astype(np.float32), residual)
-
-    def encode(self, support: Inputs, who: Ints, people: int) -> Encoded:
-        """Embeds each of `people`; `who` typed each keystroke."""
-        residual = _bounded(support.residual)
-        next_up_down = np.roll(residual[:, 1:2], -1)
-        activations = self.encoder.activations(
-            support.context[:, :NEIGHBOURS], support.covariates, residual, next_up_down
+        pace = np.add.reduceat(filled, starts) / (sizes[:, None] + PASSAGE_PRIOR)
+        parts = (
+            [usual, *past, is_first[:, None], progress[:, None]],
+            [filled, np.roll(filled[:, 1:2], -1)],
+            [np.ones((len(place), 1)), filled - pace.repeat(sizes, axis=0)],
         )
-        for_person, for_contexts = np.hsplit(activations[-1], [OVERALL_SIZE])
-        person_count = np.bincount(who, minlength=people)[:, None].astype(np.float32) + PERSON_PRIOR
-        overall = sums(np.hstack([residual, for_person]), who, people) / person_count
+        covariates, observed, relative = (np.hstack(part, dtype=np.float32) for part in parts)
+        return Inputs(context, covariates, residual, observed, relative)
 
-        terms = np.ones((len(who), CONTEXTS, ENTRY), for_contexts.dtype)
-        terms[..., 1:-CONTEXT_SIZE] = (residual - overall[who, :TIMINGS])[:, None]
-        terms[..., -CONTEXT_SIZE:] = for_contexts.reshape(-1, CONTEXTS, CONTEXT_SIZE)
+    def trunk_inputs(self, keys: Inputs) -> Floats:
+        embedded = self.symbols.take(self.symbol.take(keys.context[:, :NEIGHBOURS]), axis=0)
+        width = NEIGHBOURS * self.symbols.shape[1]
+        return np.hstack([embedded.reshape(-1, width), keys.covariates])
+
+    def encode(self, keys: Inputs) -> Encoded:
+        trunk = self.trunk.activations(self.trunk_inputs(keys))
+        encoder = self.encoder.activations(keys.observed, trunk[-1][:, GATES + DECODER_UNITS :])
+        learnt = encoder[-1][:, OVERALL_SIZE:].reshape(-1, CONTEXTS, CONTEXT_SIZE)
+        for_person = np.hstack([keys.observed[:, :TIMINGS], encoder[-1][:, :OVERALL_SIZE]])
+        for_contexts = np.empty((len(learnt), CONTEXTS, ENTRY), learnt.dtype)
+        for_contexts[..., :-CONTEXT_SIZE] = keys.relative[:, None]
+        for_contexts[..., -CONTEXT_SIZE:] = learnt
+        return Encoded(trunk, encoder, for_person, for_contexts)
+
+    def embed(self, keys: Inputs, who: Ints, people: int) -> Embeddings:
+        """Of each of `people`; `who` typed each keystroke."""
+        *_, for_person, for_contexts = self.encode(keys)
+        counts = np.bincount(who, minlength=people)[:, None].astype(np.float32)
         seen = np.zeros((people, len(self.effects)), bool)
-        seen[who[:, None], support.context] = True
+        seen[who[:, None], keys.context] = True
         index = np.zeros(seen.shape, np.int32)
         index[seen] = 1 + np.arange(np.count_nonzero(seen))
-        entry = index[who[:, None], support.context].ravel()
-        totals = sums(terms.reshape(-1, ENTRY), entry, int(index.max()) + 1)
-        entry_count = totals[:, :1] + CONTEXT_PRIOR
+        entry = index[who[:, None], keys.context].ravel()
+        totals = sums(for_contexts.reshape(-1, ENTRY), entry, int(index.max()) + 1)
         index[:, -1] = 0  # unknown contexts have nothing in common
-        embeddings = Embeddings(overall, totals / entry_count, index)
-        return Encoded(embeddings, activations, entry, person_count, entry_count)
-
-    def decode(self, query: Inputs, who: Ints, embeddings: Embeddings) -> Decoded:
-        """Each keystroke's density if `who` typed it."""
-        entry = embeddings.index.take(who[:, None] * embeddings.index.shape[1] + query.context)
-        overall = embeddings.overall.take(who, axis=0)
-        entries = embeddings.entries.take(entry, axis=0)
-        activations = self.decoder.activations(
-            query.context[:, :NEIGHBOURS], query.covariates, overall, entries.reshape(len(who), -1)
-        )
-        return Decoded(
-            _mixture(query.residual, overall, entries, activations[-1]), activations, entry
-        )
-
-    def log_densities(
-        self, query: Inputs, people: Ints, embeddings: Embeddings
-    ) -> Iterator[tuple[Ints, Ints, Floats]]:
-        """As `decode`, of every keystroke for each of `people`: in blocks of their position among
-        those, the keystroke, and its log density.
-
-        The first layer is a sum, whose parts for a keystroke and for a person are computed once.
-        """
-        shared = self.decoder.inputs(query.context[:, :NEIGHBOURS], query.covariates)
-        overall, index = embeddings.overall[people], embeddings.index
-        of_stroke, of_person, of_entries = np.split(
-            self.decoder.weights[0], np.cumsum([shared.shape[1], overall.shape[1]])
-        )
-        # A matrix product rounds by its shape: hence einsum, and blocks that are always full.
-        by_stroke = np.einsum("ki,ih->kh", shared, of_stroke) + self.decoder.biases[0]
-        by_person = np.einsum("pi,ih->ph", overall, of_person)
-        pairs = len(people) * len(shared)
-        for start in range(0, pairs, PAIRS_PER_BLOCK):
-            who, stroke = np.divmod((start + np.arange(PAIRS_PER_BLOCK)) % pairs, len(shared))
-            entry = index.take(people[who, None] * index.shape[1] + query.context.take(stroke, 0))
-            entries = embeddings.entries.take(entry, axis=0)
-            first = entries.reshape(len(who), -1) @ of_entries
-            first += by_stroke.take(stroke, axis=0)
-            first += by_person.take(who, axis=0)
-            outputs, real = self.decoder.onward(first)[-1], slice(pairs - start)
-            mixture = _mixture(query.residual[stroke], overall[who, :PREDICTED], entries, outputs)
-            yield who[real], stroke[real], mixture.log_density[real]
-
-
-def _mixture(residual: Floats, overall: Floats, entries: Floats, outputs: Floats) -> Mixture:
-    """The decoder's outputs correct a guess from the mean residuals."""
-    in_contexts = np.einsum("kcn->kn", entries)[:, 1 : 1 + PREDICTED]
-    guess = overall[:, :PREDICTED] + CONTEXT_WEIGHT * in_contexts
-    return Mixture.at(residual[:, :PREDICTED] - guess, outputs)
+        overall = sums(for_person, who, people) / (counts + PERSON_PRIOR)
+        return Embeddings(overall, totals / (totals[:, :1] + CONTEXT_PRIOR), index)
 
 
 def sums(values: Floats, group: Ints, groups: int) -> Floats:
@@ -191,7 +163,3 @@ def sums(values: Floats, group: Ints, groups: int) -> Floats:
 
     layout = np.ones(len(group), np.float32), group, np.arange(len(group) + 1)
     return np.asarray(csc_array(layout, shape=(groups, len(group))) @ values)
-
-
-def _bounded(residual: Floats) -> Floats:
-    return np.asarray(np.nan_to_num(residual).clip(-LARGEST_RESIDUAL, LARGEST_RESIDUAL))

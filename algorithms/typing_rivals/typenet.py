@@ -3,6 +3,7 @@ biometrics". Only `lstm.py` imports PyTorch, so this is listed without it."""
 
 import math
 from dataclasses import dataclass, fields
+from functools import partial
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Annotated
@@ -19,6 +20,7 @@ from samehand.algorithms.typing_rivals.rival import Rival
 from samehand.core.arrays import Floats, Ints, Rng, Rows
 from samehand.core.ranges import Count, Positive
 from samehand.errors import ExtraAbsent, NotApplicable
+from samehand.plugins import population
 from samehand.plugins.fits import note_seed_noise
 from samehand.plugins.samples import Enrolment, Samples
 
@@ -59,11 +61,15 @@ class TypeNet(Rival):
     def enrol(self, enrolment: Enrolment, rng: Rng) -> "Gallery":
         others = enrolment.background
         teachers = others if others and others.profiles >= SMALLEST_COHORT else enrolment
-        # Folds that share a background share one training.
-        seed = int(rng.integers(2**63))
-        network = teachers.samples.recordings.fits.get(
-            (self, seed, teachers.identity), lambda: self._trained(teachers, seed)
-        )
+        seed, strokes = int(rng.integers(2**63)), teachers.samples.rows(Keystrokes())
+        train = partial(self._trained, strokes, teachers, seed)
+        if teachers is others:
+            settings = self, seed, _lstm().torch.__version__
+            data = strokes.values, strokes.offsets, teachers.users
+            code = "algorithms.keys", "algorithms.typing_rivals"
+            network = population.model(teachers, train, data, settings, code)
+        else:
+            network = train()
         if teachers.profiles < MEASURED_PEOPLE:
             note_seed_noise(math.inf)
         embeddings = network(enrolment.samples)
@@ -73,9 +79,8 @@ class TypeNet(Rival):
             own = Rows.by(_means(own)[own.sizes > 0], np.flatnonzero(own.sizes), len(own))
         return Gallery(network, own)
 
-    def _trained(self, people: Enrolment, seed: int) -> "Network":
+    def _trained(self, strokes: Rows, people: Enrolment, seed: int) -> "Network":
         lstm = _lstm()
-        strokes = people.samples.rows(Keystrokes())
         keys = commonest(graphs(strokes.values, 1)[0], MOST_KEYS)
         passages = Passages.of(strokes, keys, self.length)
         makers = people.users[passages.item]

@@ -1,6 +1,5 @@
 """Runs the jobs of an evaluation on this machine's cores."""
 
-import os
 import sys
 import time
 import typing
@@ -20,6 +19,7 @@ from samehand.crashes import at_work
 from samehand.evaluation.forging import Forger
 from samehand.evaluation.loop import evaluate
 from samehand.evaluation.sinks import Block, Sink
+from samehand.plugins import cores
 from samehand.plugins.interfaces import Algorithm
 from samehand.plugins.workspace import Workspace
 
@@ -95,9 +95,8 @@ class Threads:
 
 @contextmanager
 def threads(jobs: int | None) -> Iterator[Workers]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    count = jobs or cores or 1
-    pool = ThreadPoolExecutor(count)
+    count = jobs or cores.available()
+    pool = ThreadPoolExecutor(count, initializer=cores.ALLOWED.set, initargs=(count,))
     try:
         with one_thread():
             yield Threads(pool, count)

@@ -1,9 +1,6 @@
 """`run`, `compare` and `why`."""
 
 import logging
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,6 +24,7 @@ from samehand.evaluation.tasks import Task, protocols
 from samehand.plugins import files, specs
 from samehand.plugins import systems as named_systems
 from samehand.plugins.interfaces import Protocol
+from samehand.plugins.progress import bar
 
 log = logging.getLogger("samehand")
 MAX_JOBS = 1024
@@ -150,7 +148,7 @@ def execute(
     if cluster:
         from samehand.evaluation.cluster import connect
     rows = sum(len(task.systems) for task in tasks)
-    with connect(cluster) if cluster else threads(jobs) as workers, _progress(rows) as report:
+    with connect(cluster) if cluster else threads(jobs) as workers, bar(rows) as report:
         runner = Runner(Store(results), workers, seed, report)
         found = runner.run(tasks, stars)
     _account_for(tasks, found, runner.blameless)
@@ -179,22 +177,3 @@ def _account_for(tasks: list[Task], found: list[Result], blameless: set[Result])
     if statuses == {"skipped"}:
         named = not any(system.optional for task in tasks for system in task.systems)
         raise InputError(found[0].error if named else "No system applies to this data.")
-
-
-@contextmanager
-def _progress(rows: int) -> Iterator[Callable[[str, float], None]]:
-    if not sys.stderr.isatty():
-        yield lambda label, advance: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (
-        progress.BarColumn(30),
-        progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
-        progress.TextColumn("{task.description:.34}", markup=False),
-    )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=rows)
-        yield lambda label, advance: bar.update(task, description=label, advance=advance)

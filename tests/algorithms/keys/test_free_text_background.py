@@ -1,6 +1,8 @@
 """`free-text` with another corpus as its background."""
 
+import os
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -8,6 +10,9 @@ import pytest
 
 import samehand
 from samehand.algorithms.keys import free_text
+from samehand.plugins import population
+
+SYSTEM = "free-text:steps=30"
 
 
 def answers_of(monkeypatch, name):
@@ -16,15 +21,64 @@ def answers_of(monkeypatch, name):
     return answers
 
 
+@pytest.fixture(scope="module")
+def people():
+    everyone = samehand.data.load("synthetic:like=aalto:users=69:samples=8")
+    return lambda *span: everyone.take(np.flatnonzero(np.isin(everyone.users, range(*span))))
+
+
+def stored_models():
+    return sorted(Path(os.environ["SAMEHAND_CACHE"], "models").glob("*"))
+
+
 @pytest.mark.parametrize(("slower", "is_unlike"), [(1, False), (4, True)])
-def test_folds_share_one_training_and_an_unlike_background_is_no_cohort(
-    monkeypatch, slower, is_unlike
+def test_folds_share_one_training_and_an_unlike_background_is_adapted(
+    monkeypatch, people, slower, is_unlike
 ):
-    everyone = samehand.data.load("synthetic:like=aalto:users=69")
-    tested, others = (everyone.take(np.flatnonzero((everyone.users < 24) == s)) for s in (1, 0))
+    others = people(24, 69)
     keys = others.tables["keys"].with_columns(pl.col("press", "release") * slower)
-    trainings, unlike = (answers_of(monkeypatch, name) for name in ("trained", "_is_unlike"))
+    names = "trained", "_is_unlike", "adapted"
+    trainings, unlike, adaptations = (answers_of(monkeypatch, name) for name in names)
     background = replace(others, tables={"keys": keys})
-    assert samehand.compare(tested, "free-text:steps=30", background=background)["eer"][0] < 0.3
+    assert samehand.compare(people(24), SYSTEM, background=background)["eer"][0] < 0.3
     assert len(trainings) == 1
     assert unlike == [is_unlike] * 5
+    assert len(adaptations) == 5 * is_unlike
+
+
+def test_a_stored_model_serves_other_runs_and_data_but_no_other_background_or_seed(
+    monkeypatch, people
+):
+    trainings, runs = answers_of(monkeypatch, "trained"), iter(range(99))
+
+    def run(data, background, system=SYSTEM, **options):
+        options |= {"background": background, "results": f"run{next(runs)}", "metric": "cllr"}
+        return samehand.compare(data, system, **options)["cllr"].item(), len(trainings)
+
+    first = run(people(4), people(24, 69))
+    assert run(people(4), people(24, 69)) == first
+    assert run(people(4, 9), people(24, 69))[1] == 1
+    [file] = stored_models()
+    assert os.name != "posix" or file.stat().st_mode & 0o077 == 0
+    file.write_bytes(file.read_bytes()[:999])
+    assert run(people(4), people(24, 69)) == (first[0], 2)
+    assert run(people(4), people(25, 69))[1] == 3
+    assert run(people(4), people(24, 69), seed=1)[1] == 4
+    assert run(people(4), people(24, 69), keys="masked")[1] == 5
+    assert run(people(4), people(24, 69), "free-text:steps=31")[1] == 6
+    monkeypatch.setattr(population, "package_digest", lambda parts: "other code")
+    monkeypatch.setattr(population, "KEPT", 2)
+    assert run(people(4), people(24, 69)) == (first[0], 7)
+    assert len(stored_models()) == 2
+
+
+def test_a_model_that_has_met_the_enrolled_is_never_stored(people):
+    assert samehand.compare(people(20), SYSTEM, background=people(66, 69))["eer"][0] < 0.3
+    assert not stored_models()
+
+
+def test_a_cache_that_cannot_be_written_only_costs_time(people, caplog):
+    Path(os.environ["SAMEHAND_CACHE"]).mkdir(exist_ok=True)
+    Path(os.environ["SAMEHAND_CACHE"], "models").write_text("in the way")
+    assert samehand.compare(people(4), SYSTEM, background=people(24, 69))["status"][0] == "ok"
+    assert "is not kept" in caplog.text

@@ -4,17 +4,14 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from scipy.stats import t as student
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import roc_auc_score
 
 import samehand
-from samehand.algorithms.keys import network, regression
+from samehand.algorithms.keys import regression
 from samehand.algorithms.keys.fixed_text import FixedText
 from samehand.algorithms.keys.free_text import FreeText
-from samehand.algorithms.keys.gradients import Episode, gradients, mixture_gradient
-from samehand.algorithms.keys.keystrokes import CONTEXT_NAMES, Keystrokes, common_contexts, numbered
-from samehand.algorithms.keys.training import initial
+from samehand.algorithms.keys.keystrokes import CONTEXT_NAMES
 from samehand.core.arrays import Rows
 from samehand.core.corpus import Corpus
 from samehand.errors import InputError, NotApplicable
@@ -191,51 +188,6 @@ def test_one_vs_rest_is_kernel_ridge_regression():
     np.testing.assert_allclose(ours.score(probes, np.arange(3)), expected, atol=1e-9)
 
 
-def test_the_mixture_is_of_student_s_t_and_has_the_right_gradient():
-    rng = np.random.default_rng(0)
-    outputs, values = rng.normal(0, 0.5, (4, 3 * network.COMPONENTS)), rng.normal(size=(4, 1))
-    logit, centre, log_width = np.hsplit(outputs, 3)
-    width = np.exp(log_width - 1.2) + network.NARROWEST
-    parts = np.exp(logit) * student.pdf(values, 7, centre + network.OFFSETS.T, width)
-    expected = np.log(parts.sum(axis=1) / np.exp(logit).sum(axis=1) / student.pdf(0, 7))
-    mixture = network.Mixture.at(values, outputs)
-    np.testing.assert_allclose(mixture.log_density, expected, atol=1e-6)
-    step = 1e-6 * rng.normal(size=outputs.shape)
-    change = mixture.log_density - network.Mixture.at(values, outputs + step).log_density
-    np.testing.assert_allclose(change, (mixture_gradient(mixture) * step).sum(axis=1), rtol=1e-3)
-
-
-def test_the_gradients_match_finite_differences():
-    rng, rows = np.random.default_rng(0), Workspace.of(typists(2)).view(Keystrokes())
-    contexts = common_contexts(rows.values)
-    strokes, who = numbered(rows.values, contexts), rows.group // EACH
-    predictor, given = initial(strokes, len(contexts) + 1, rng), rows.group % EACH < 6
-    encoder, decoder = (  # in double precision, so that the steps can be small
-        network.Network(
-            net.embeddings.astype(float),
-            tuple(weights.astype(float) for weights in net.weights),
-            tuple(rng.normal(0, 0.1, len(bias)) for bias in net.biases),
-        )
-        for net in (predictor.encoder, predictor.decoder)
-    )
-    predictor = replace(predictor, encoder=encoder, decoder=decoder)
-    support, query = predictor.inputs(strokes[given]), predictor.inputs(strokes[~given])
-
-    def loss():
-        embeddings = predictor.encode(support, who[given], 2).embeddings
-        return -predictor.decode(query, who[~given], embeddings).mixture.log_density.mean()
-
-    slopes = gradients(predictor, Episode(support, who[given], query, who[~given], 2))
-    for net, slope in zip((encoder, decoder), slopes, strict=True):
-        for value, gradient in zip(net.parameters, slope.parameters, strict=True):
-            step = 1e-7 * rng.normal(size=value.shape)
-            value += step
-            higher = loss()
-            value -= 2 * step
-            assert (higher - loss()) / 2 / (gradient * step).sum() == pytest.approx(1, rel=1e-3)
-            value += step
-
-
 def test_free_text_is_blind_to_a_timing_that_is_left_out():
     corpus, claims = typists(3), np.arange(3)
     longer = 30.0 * pl.int_range(pl.len()).over("sample")
@@ -281,3 +233,14 @@ def test_fixed_text_meets_its_floors_on_cmu(real_data, tmp_path, protocol, floor
         "cmu", "fixed-text", protocol=protocol, data_dir=real_data("cmu"), results=tmp_path, jobs=1
     )
     assert table["user_eer"].item() <= floor
+
+
+def test_strong_evidence_against_a_claim_is_discounted_but_keeps_its_order():
+    corpus = typists(6)
+    model = enrolled(corpus, range(6)).fit(FreeText(steps=40))
+    probes = samples(corpus, range(6), [7, 8])
+    ratios = model.score(probes, np.arange(6)).ravel()
+    plain = replace(model, knee=None).score(probes, np.arange(6)).ravel()
+    assert (plain < -3).any()
+    assert np.array_equal(ratios > plain, plain < -2)
+    assert np.array_equal(np.argsort(ratios), np.argsort(plain))

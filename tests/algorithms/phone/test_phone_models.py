@@ -146,7 +146,9 @@ def test_touch_that_only_one_person_has():
 
 @pytest.mark.parametrize("data", [PASSWORD, PHONE])
 def test_channels_add_to_the_evidence_of_timings(data):
-    enrolment, probes = split(load(data))
+    corpus = load(data)
+    keys = corpus.tables["keys"].group_by("sample", maintain_order=True).head(16)  # else no errors
+    enrolment, probes = split(replace(corpus, tables={**corpus.tables, "keys": keys}))
     model = codec.loads(codec.dumps(fitted(enrolment, "soft-keys")))
     timings = fitted(enrolment, "fixed-text" if data == PASSWORD else "free-text")
     assert auc(model.score(probes, EVERYONE)) > auc(timings.score(probes, EVERYONE))

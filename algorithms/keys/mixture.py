@@ -1,0 +1,103 @@
+"""The density that a mixture density network (Bishop 1994) sets: Student's t for each timing.
+
+Outputs come in blocks, of OUTPUTS by keystrokes: each component's weight, centre and width, and
+last the slope of the hold on the up-down time before it. Errors are the timings less their guess.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numba.extending import register_jitable
+
+from samehand.algorithms.keys.keystrokes import PREDICTED
+from samehand.core.arrays import Floats
+
+# Chosen on Aalto's first 1,000 people. Centres and widths are in standard deviations of a timing.
+COMPONENTS, DEGREES_OF_FREEDOM = 2, np.float32(7)
+OFFSETS = np.linspace(-0.3, 0.3, COMPONENTS, dtype=np.float32)  # start the centres apart
+FIRST_WIDTH = np.float32(0.3)
+NARROWEST = np.float32(0.06)  # wide enough not to lock on to the ticks of one machine's timer
+# Set by hand.
+LARGEST_REGRESSOR = np.float32(2)
+LEAST = np.float32(1e-12)  # of a density or weight, to keep float32 finite
+
+OUTPUTS = 3 * PREDICTED * COMPONENTS + 1
+# A Python number would make the kernel double precision.
+ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
+
+
+@register_jitable(inline="always")
+def _positive(x: Any) -> tuple[Any, Any]:
+    """The square of squareplus (Barron 2021), and one over its logarithm's slope.
+
+    It stands in for exp, which numba does not vectorise.
+    """
+    root = np.sqrt(ONE + HALF * x * HALF * x)
+    return (HALF * x + root) * (HALF * x + root) + LEAST, root
+
+
+@register_jitable(inline="always")
+def _student(gap: Any, width: Any) -> tuple[Any, Any]:
+    """The density, up to a constant, and the kernel 1 / (1 + z² / DEGREES_OF_FREEDOM)."""
+    spread = DEGREES_OF_FREEDOM * width * width
+    bell = spread / (spread + gap * gap)
+    return bell * bell * bell * bell / width, bell  # the power is (DEGREES_OF_FREEDOM + 1) / 2
+
+
+@register_jitable(inline="always")
+def _regressor(up_down: Any) -> Any:
+    """Bounded; 0 for NaN."""
+    above, below = np.fmax(up_down, ZERO), np.fmin(up_down, ZERO)
+    return np.fmin(above, LARGEST_REGRESSOR) + np.fmax(below, -LARGEST_REGRESSOR)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def densities(outputs: Floats, bias: Floats, errors: Floats) -> Floats:
+    """In the shape of the errors: blocks by timings by keystrokes. It is 1 where one is NaN."""
+    count = errors.shape[2]
+    found = np.empty(errors.shape, errors.dtype)
+    gap, mass, total = np.empty((3, count), errors.dtype)
+    for b in range(len(errors)):
+        for t in range(PREDICTED):
+            for i in range(count):
+                slope = ZERO if t else outputs[b, OUTPUTS - 1, i] + bias[OUTPUTS - 1]
+                gap[i] = errors[b, t, i] - slope * _regressor(errors[b, 1, i])
+                mass[i] = total[i] = ZERO
+            for c in range(COMPONENTS):
+                row = 3 * (t * COMPONENTS + c)
+                first, centre, last = bias[row], bias[row + 1] + OFFSETS[c], bias[row + 2]
+                for i in range(count):
+                    weight = _positive(outputs[b, row, i] + first)[0]
+                    width = FIRST_WIDTH * _positive(outputs[b, row + 2, i] + last)[0] + NARROWEST
+                    density, _ = _student(gap[i] - outputs[b, row + 1, i] - centre, width)
+                    mass[i] += weight
+                    total[i] += weight * density
+            for i in range(count):
+                found[b, t, i] = ONE if np.isnan(gap[i]) else total[i] / mass[i] + LEAST
+    return found
+
+
+def gradients(outputs: Floats, errors: Floats) -> tuple[Floats, Floats]:
+    """Of one block's negative log density, at the outputs and at the errors."""
+    raw_weight, centre, raw_width = np.moveaxis(
+        outputs[:-1].reshape(PREDICTED, COMPONENTS, 3, -1), 2, 0
+    )
+    known, regressor = ~np.isnan(errors), _regressor(errors[1])
+    gap = np.where(known, errors, 0)
+    gap[0] -= outputs[-1] * regressor
+    gap = gap[:, None] - centre - OFFSETS[:, None]
+    (weight, weight_root), (excess, width_root) = _positive(raw_weight), _positive(raw_width)
+    weight /= weight.sum(axis=1, keepdims=True)
+    width = FIRST_WIDTH * excess + NARROWEST
+    density, bell = _student(gap, width)
+    share = weight * density * known[:, None]
+    share /= share.sum(axis=1, keepdims=True) + LEAST
+    pull = share * (DEGREES_OF_FREEDOM + 1) / DEGREES_OF_FREEDOM * bell * gap / (width * width)
+    at_weight = (weight * known[:, None] - share) / weight_root
+    at_width = (share - pull * gap) * FIRST_WIDTH * excess / (width * width_root)
+    at_errors = pull.sum(axis=1)
+    at_components = np.stack([at_weight, -pull, at_width], axis=2).reshape(OUTPUTS - 1, -1)
+    at_outputs = np.vstack([at_components, -at_errors[0] * regressor])
+    at_errors[1] -= at_errors[0] * outputs[-1] * (regressor == errors[1])
+    return at_outputs, at_errors
