@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from samehand.core.frames import with_changed, without
@@ -63,13 +64,15 @@ def _parse(batch: Sequence[Found], notation: Notation, used: set[str]) -> pl.Dat
         numeric |= set(modality.channels) & set(ours)
     written = {n: h for n, h in ours.items() if n in numeric and schema[h] == pl.String}
     # Nearly all numbers are plain, so they are converted as the file streams by.
-    typed = {n: (_number if n in numeric else _category)(h, schema[h]) for n, h in ours.items()}
-    odd = {f"Odd {n}": typed[n].is_null() & pl.col(h).is_not_null() for n, h in written.items()}
     first = batch[0].frame.select(**written).head(1000).collect() if written else pl.DataFrame()
     # Among small numbers, a point may group thousands.
     small = [c.name for c in first if (c.cast(pl.Float64, strict=False).abs() < 1000).all()]
     pointed = {f"Point {n}": pl.col(ours[n]).str.contains(".", literal=True) for n in small}
-    frame = _collect(batch, {"File": pl.col("File")} | typed | odd | pointed)
+    odd: dict[str, pl.Expr] = {}
+    if (frame := _only_cast(batch, ours, numeric)) is None:
+        typed = {n: (_number if n in numeric else _category)(h, schema[h]) for n, h in ours.items()}
+        odd = {f"Odd {n}": typed[n].is_null() & pl.col(h).is_not_null() for n, h in written.items()}
+        frame = _collect(batch, {"File": pl.col("File")} | typed | odd | pointed)
     doubted = [
         n
         for n in written
@@ -129,6 +132,28 @@ def _takes_mark(cells: pl.Series, numbers: pl.Series, notation: Notation) -> boo
     return (
         bool(notation.decimal) and (cells.cast(pl.Float64, strict=False).ne_missing(numbers)).any()
     )
+
+
+def _only_cast(
+    batch: Sequence[Found], ours: Mapping[str, str], numeric: set[str]
+) -> pl.DataFrame | None:
+    """One small table whose numbers and texts are such already needs no query."""
+    if len(batch) > 1 or batch[0].size >= STREAMED_BYTES:
+        return None
+    for name, kind in ((name, batch[0].schema[header]) for name, header in ours.items()):
+        is_text = isinstance(kind, pl.String | pl.Categorical | pl.Enum) or kind.is_integer()
+        if not (kind.is_numeric() if name in numeric else is_text):
+            return None
+    table = batch[0].frame.collect(engine="in-memory")
+    columns = [pl.Series("File", np.zeros(table.height, np.uint32))]
+    for name, header in ours.items():
+        cells = table[header].alias(name)
+        columns.append(
+            cells.cast(pl.Float64)
+            if name in numeric
+            else cells.cast(pl.String).cast(pl.Categorical)
+        )
+    return pl.DataFrame(columns)
 
 
 def _collect(batch: Sequence[Found], columns: Mapping[str, pl.Expr]) -> pl.DataFrame:

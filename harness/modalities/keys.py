@@ -115,7 +115,8 @@ def _without_hands_in_prose(classes: pl.Series, samples: pl.Series) -> pl.Series
     prose = np.flatnonzero(np.bincount(ends) >= PROSE_WORDS - 1)
     if not len(prose):
         return classes
-    return classes.scatter(np.flatnonzero(left & np.isin(sample, prose)), LETTER)
+    letters = pl.Series(classes.name, [LETTER]).new_from_index(0, len(classes))
+    return letters.zip_with(pl.Series(left & np.isin(sample, prose)), classes)
 
 
 def _class_of(key: str) -> str:
