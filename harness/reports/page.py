@@ -155,16 +155,7 @@ def _section(
 
 def _explained(table: Table, rows: list[Result]) -> Table:
     tests = [note for name in shown_metrics(rows)[:1] for note in verdict(rows, name)]
-    said = {
-        same[0].protocol: {note for row in same for note in row.notes}
-        for same in alike(rows, "protocol")
-    }
-    remarks = []
-    for remark in table.remarks:  # one protocol's caveat is not another's
-        whose = [protocol for protocol, notes in said.items() if remark in notes]
-        only = f" (Protocol {'; '.join(whose)} only.)" if 0 < len(whose) < len(said) else ""
-        remarks.append(remark + only)
-    return replace(table, notes=[*tests, *table.notes, *remarks], remarks=[])
+    return replace(table, notes=[*tests, *table.notes, *table.remarks], remarks=[])
 
 
 def _command(row: Result, hide: Hider) -> str:

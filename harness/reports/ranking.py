@@ -47,7 +47,11 @@ def leaderboard(suite: Suite = None, *, task: Names = None, results: Folder = No
 
 
 def ranked(suite: Suite, task: Names, store: Store) -> list[Result]:
-    return standings(suite, task, store)[0]
+    rows, unranked = standings(suite, task, store)
+    for row, note in unranked.items():
+        if task and row.status != "ok":  # it was asked for, and has no table to say so
+            log.warning(note)
+    return rows
 
 
 def standings(suite: Suite, task: Names, store: Store) -> tuple[list[Result], dict[Result, str]]:
@@ -56,7 +60,7 @@ def standings(suite: Suite, task: Names, store: Store) -> tuple[list[Result], di
     rows, unranked = _current(stored, store)
     if not rows and any(row.status == "ok" for row in stored):
         raise InputError(f"The results in {store.folder} are out of date. Run them again.")
-    if not rows:
+    if not rows and not unranked:
         raise InputError(f"No results are stored in {store.folder}. Start with: samehand run")
     if suite and Path(suite).suffix == ".toml":
         suite = Path(suite).stem
@@ -64,14 +68,17 @@ def standings(suite: Suite, task: Names, store: Store) -> tuple[list[Result], di
     task = in_full(as_list(task), every)
     if name and "…" in name and not task:  # a task, as a report shortens it
         task, name = in_full([name], every), None
-    tasks = {each for row in rows for each in _called(row, "task")}
-    column = "task" if name in tasks - {row.suite for row in rows} else "suite"
-    rows = chosen(chosen(rows, column, name), "task", task)
-    lacking = _among(_among(list(unranked), column, name), "task", task)
+    tasks = {each for row in every for each in _called(row, "task")}
+    column = "task" if name in tasks - {row.suite for row in every} else "suite"
+    asked = chosen(chosen(every, column, name), "task", task)
+    lacking = {row: unranked[row] for row in asked if row in unranked}
+    rows = [row for row in asked if row not in lacking]
+    if not rows:
+        raise InputError("\n".join(["There is no row to rank.", *lacking.values()]))
     rows = [row for same in alike(rows, "same_trials") for row in _agreed(same, store)]
     rows.sort(key=lambda row: (row.synthetic, row.suite, row.order, row.task, _setting(row)))
     rows = [row for same in alike(starred(rows), "same_trials") for row in _with_ranks(same)]
-    return rows, {row: unranked[row] for row in lacking}
+    return rows, lacking
 
 
 def _current(stored: dict[Result, Record], store: Store) -> tuple[list[Result], dict[Result, str]]:
@@ -137,13 +144,9 @@ def _not_ranked(reasons: dict[Result, str], kept: list[Result]) -> dict[Result, 
 
 def chosen(rows: list[Result], column: str, names: Names) -> list[Result]:
     known = {name for row in rows for name in _called(row, column)}
-    for name in set(as_list(names)) - known:
-        raise unknown(f"stored {column}", name, filter(None, known))
-    return _among(rows, column, names)
-
-
-def _among(rows: list[Result], column: str, names: Names) -> list[Result]:
     wanted = set(as_list(names))
+    for name in wanted - known:
+        raise unknown(f"stored {column}", name, filter(None, known))
     return [row for row in rows if not wanted or wanted & _called(row, column)]
 
 

@@ -192,9 +192,18 @@ def _notes(rows: Sequence[Result], metrics: list[str], varied: bool) -> list[str
 
 
 def _remarks(rows: Sequence[Result]) -> list[str]:
+    """A note that holds for only some of the table's protocols names them."""
     absent = [f"Synthetic data stands in. {row.stand_in}" for row in rows if row.stand_in]
-    notes = [note for row in rows for note in row.notes]
-    return list(dict.fromkeys([*absent, *notes]))
+    said = {
+        same[0].protocol: {note for row in same for note in row.notes}
+        for same in alike(rows, "protocol")
+    }
+    remarks = list(dict.fromkeys(absent))
+    for note in dict.fromkeys(note for row in rows for note in row.notes):
+        whose = [protocol for protocol, notes in said.items() if note in notes]
+        only = f" (Protocol {'; '.join(whose)} only.)" if len(whose) < len(said) else ""
+        remarks.append(note + only)
+    return remarks
 
 
 def pool_sizes(row: Result) -> list[int]:

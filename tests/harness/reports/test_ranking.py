@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 import samehand
 from samehand.evaluation.results import from_frame
 from samehand.reports import ranking
@@ -127,3 +129,27 @@ def test_decimal_points_and_intervals_stand_in_line(cli, keep_with_gap):
     lines = [line for line in cli("leaderboard").out.splitlines() if "–" in line]
     assert len(lines) == 2
     assert len({(line.index("."), line.index("–")) for line in lines}) == 1
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "latex"])
+def test_a_caveat_stays_with_its_protocol(keep_with_gap, cli, format):
+    caveat = "The split is optimistically biased. Record a second session."
+    keep_with_gap(1, task="a", protocol="easy", notes=caveat)
+    keep_with_gap(1, task="b", protocol="easy", notes=caveat)
+    keep_with_gap(1, task="b", protocol="fair")
+    text = " ".join(cli("leaderboard", "--format", format).out.replace("\\(", "(").split())
+    assert "apply here too" not in text
+    kept = "biased." if format == "latex" else "session."  # a paper's reader needs no advice
+    assert f"{kept} (Protocol easy only.)" in text.replace("\\)", ")")
+
+
+def test_a_task_whose_systems_were_all_refused_says_why(keep_with_gap, cli):
+    keep_with_gap(1, task="none", status="refused", error="No keys.")
+    reason = "none: Not ranked, as it was refused (No keys): s."
+    assert reason in cli("leaderboard").err
+    keep_with_gap(1)
+    for words in ("leaderboard none", "leaderboard --task none", "report --task none"):
+        done = cli(*words.split())
+        assert done.code == 2 and reason in done.err
+    both = cli("leaderboard", "--task", "none", "--task", "t")
+    assert both.code == 0 and reason in both.err
