@@ -14,6 +14,7 @@ import polars as pl
 from samehand.core.arrays import groups
 from samehand.core.corpus import Corpus
 from samehand.core.outcome import Outcome
+from samehand.errors import InputError
 from samehand.evaluation import choices
 from samehand.evaluation.commands import command_of
 from samehand.evaluation.culprits import counted
@@ -63,21 +64,20 @@ class Entry:
             )  # a random key matches nothing
             entry.stamps, entry.declared = source.stamps, source.declared
             if source.outlived:
-                note = (
-                    f"{source.outlived[-1]} has changed since {system.label} was imported. If it "
-                    "is read on import, these figures are of the old file: restart Python."
+                entry.fault = InputError(
+                    f"{source.outlived[-1]} has changed since {system.label} was imported, so the "
+                    "plugin may still hold the old contents. Restart Python, or name the plugin "
+                    "by its .py file, which is loaded anew for each run."
                 )
-                entry.result = replace(entry.result, notes=(note,))
         except FAULTS as error:
             entry.fault = error
         return entry
 
     def meet_data(self, facts: Facts, background: Facts | None) -> None:
-        notes = (*facts.notes, *self.result.notes)
         if background:
             self.result = replace(self.result, background_fingerprint=background.fingerprint)
         self.result = result = replace(
-            self.result, fingerprint=facts.fingerprint, synthetic=facts.synthetic, notes=notes
+            self.result, fingerprint=facts.fingerprint, synthetic=facts.synthetic, notes=facts.notes
         )
         # A newer result of the same system on the same trials replaces the older.
         self.name = digest(result.system, result.protocol, *result.same_trials)

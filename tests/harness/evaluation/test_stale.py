@@ -125,15 +125,19 @@ def test_an_installed_plugins_weights_are_never_missed(command, plugin_file, lay
     assert [row["reused"] for [row] in rows] == [False, declared]
 
 
-def test_weights_that_change_under_an_imported_plugin_are_noted(plugin_file, monkeypatch):
-    declare(plugin_file("imported.py"), ["sign.csv"])
+def test_weights_that_change_under_an_imported_plugin_are_refused(plugin_file, monkeypatch):
+    path = plugin_file("imported.py", "SIGN * distance", f"SIGN = {READS['python']}")
+    declare(path, ["sign.csv"])
     monkeypatch.syspath_prepend(Path.cwd())
-    notes = []
-    for text in ("-1", "1"):
-        Path("sign.csv").write_text(text)
-        notes.append(samehand.compare(DATA, import_module("imported").Mine())["notes"][0])
+    set_sign(-1)
+    imported = import_module("imported")
+    good = samehand.compare(DATA, imported.Mine())["eer"][0]
+    set_sign(+1)
+    with pytest.raises(samehand.InputError, match=r"sign\.csv has changed.* Restart Python"):
+        samehand.compare(DATA, imported.Mine())
+    anew = samehand.compare(DATA, "./imported.py")["eer"][0]
     del sys.modules["imported"]
-    assert ["restart Python" in note for note in notes] == [False, True]
+    assert anew == pytest.approx(1 - good)
 
 
 def test_finding_a_plugins_code_imports_nothing(command, plugin_file, layer):
