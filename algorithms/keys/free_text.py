@@ -28,7 +28,8 @@ from samehand.plugins.interfaces import Algorithm
 from samehand.plugins.samples import Enrolment
 
 # Chosen on Aalto's first 1,000 people.
-LARGEST_COHORT, SMALLEST_COHORT = 100, 50  # profiles; augmented copies make up a smaller one
+USUAL_COHORT, SMALLEST_COHORT = 100, 50  # profiles; augmented copies make up a smaller one
+LARGEST_COHORT = 400  # of background people, beside as many enrolled: it at most doubles the cost
 NEAREST_SHARE = 0.15  # of the cohort
 PRIOR = Prior((1.3,))
 # Held-out trials do not show how far people's typing moves with their task, so strong evidence
@@ -81,12 +82,18 @@ class FreeText(Algorithm):
                 predictor = adapted(predictor, _training(enrolment, held_out), self.steps, rng)
         else:
             predictor = trained(_training(enrolment, held_out), self.steps, rng, self.without)
+        cohort = USUAL_COHORT
+        if enrolment.background:
+            fewer = min(enrolment.profiles, enrolment.background.profiles)
+            cohort = min(max(fewer, USUAL_COHORT), LARGEST_COHORT)
         if held_out:
             # Each probe's maker leaves the cohort, which spares a training for each group of them.
-            model = _enrolled(held_out.enrolment, predictor, rng)
+            model = _enrolled(held_out.enrolment, predictor, cohort, rng)
             scores = model.score(held_out.probes, held_out.claims, held_out.makers)
             trials.append(held_out.scored(scores))
-        return Calibrated(_enrolled(enrolment, predictor, rng), calibrate(trials, PRIOR), KNEE)
+        return Calibrated(
+            _enrolled(enrolment, predictor, cohort, rng), calibrate(trials, PRIOR), KNEE
+        )
 
     def _of_background(self, enrolment: Enrolment, typed: int, rng: Rng) -> Predictor | None:
         """The population model, which knows nothing of the enrolled, and so serves any of them.
@@ -154,11 +161,11 @@ def _with_background(
     return numbered(own), numbered(latest(some, int(np.median(own.sizes)) + PASSAGE))
 
 
-def _enrolled(enrolment: Enrolment, predictor: Predictor, rng: Rng) -> Normalised:
+def _enrolled(enrolment: Enrolment, predictor: Predictor, size: int, rng: Rng) -> Normalised:
     """Profiles, and a cohort: background people, then the enrolled, then augmented copies."""
-    own, others = _with_background(enrolment, predictor, LARGEST_COHORT)
+    own, others = _with_background(enrolment, predictor, size)
     others = [strokes for strokes in others if len(strokes)]
-    members = evenly(len(own), LARGEST_COHORT)[: LARGEST_COHORT - len(others)]
+    members = evenly(len(own), size - len(others))
     members = members[np.array([len(own[member]) > 0 for member in members], bool)]
     real = others + [own[member] for member in members]
     for at in np.resize(np.arange(len(real)), max(SMALLEST_COHORT - len(real), 0)) if real else ():
