@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from samehand.core.arrays import Floats, Ints, Rng, Rows, check_sound
+from samehand.plugins import clock
 from samehand.plugins.classifier import Classifier
 
 BLOCK = 256  # rows whose kernel values stay in the processor's cache; set by hand
@@ -21,8 +22,9 @@ class OneClassSvm(Classifier):
     )
 
     def train(self, x: Floats, users: Ints, rng: Rng) -> "Machines":
-        from sklearn.preprocessing import StandardScaler  # slow to import
-        from sklearn.svm import OneClassSVM
+        with clock.paused():  # slow to import
+            from sklearn.preprocessing import StandardScaler
+            from sklearn.svm import OneClassSVM
 
         machines, gamma = [], 1 / x.shape[1]
         for own in Rows.by(x, users, users[-1] + 1):

@@ -10,6 +10,7 @@ from numba import njit
 from samehand.algorithms.gestures.per_person import PerPerson
 from samehand.core.arrays import Bools, Floats, Ints, Rng, check_sound, offsets_of
 from samehand.core.ranges import Count, Size
+from samehand.plugins import clock
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class ActionForest(PerPerson):
         return 0.8 if self in (ActionForest(), ActionForest("touch-strokes"), large) else math.inf
 
     def train(self, x: Floats, is_own: Bools, rng: Rng) -> "Forest":
-        from sklearn.ensemble import RandomForestClassifier  # slow to import
+        with clock.paused():  # slow to import
+            from sklearn.ensemble import RandomForestClassifier
 
         forest = RandomForestClassifier(
             self.trees,

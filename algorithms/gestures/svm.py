@@ -9,6 +9,7 @@ from samehand.algorithms.classic.svm import Machine
 from samehand.algorithms.gestures.per_person import Learner, PerPerson
 from samehand.core.arrays import Bools, Floats, Rng
 from samehand.core.ranges import Count, Positive
+from samehand.plugins import clock
 
 LEVELS = np.linspace(0, 1, 101)
 
@@ -41,8 +42,9 @@ class Touchalytics(PerPerson):
         return OnPercentiles(edges, self._machine(_percentiles(x, edges), is_own))
 
     def _machine(self, x: Floats, is_own: Bools) -> Machine:
-        from sklearn.preprocessing import StandardScaler  # slow to import
-        from sklearn.svm import SVC
+        with clock.paused():  # slow to import
+            from sklearn.preprocessing import StandardScaler
+            from sklearn.svm import SVC
 
         scaler, gamma = StandardScaler().fit(x), self.gamma / x.shape[1]
         svm = SVC(C=self.cost, gamma=gamma, class_weight="balanced")

@@ -13,6 +13,7 @@ from samehand.algorithms.search.overlap import FEATURES, Profiles
 from samehand.core.arrays import Floats, Ints, Rng
 from samehand.core.ranges import Count, Fraction
 from samehand.errors import NotApplicable, unknown
+from samehand.plugins import clock
 from samehand.plugins.interfaces import Algorithm
 from samehand.plugins.samples import Enrolment, Samples
 
@@ -69,7 +70,8 @@ class Smo(Algorithm):
         known = ~np.isnan(x).any(axis=1)
         if len(np.unique(graded.grades[known])) < 2:
             raise NotApplicable("needs queries rated on two different levels")
-        from sklearn.svm import SVC  # slow to import
+        with clock.paused():  # slow to import
+            from sklearn.svm import SVC
 
         svm = SVC(C=self.c, kernel="linear").fit(x[known], graded.grades[known])
         # Turned so that a positive margin is for the higher grade; SVC does that for one pair only.

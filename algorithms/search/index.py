@@ -13,6 +13,7 @@ from scipy import sparse
 from samehand.core.arrays import Floats, Ints, offsets_of
 from samehand.core.corpus import Recordings
 from samehand.errors import NotApplicable
+from samehand.plugins import clock
 from samehand.plugins.interfaces import View
 from samehand.plugins.samples import Samples
 
@@ -41,7 +42,8 @@ def _stems(words: Callable[[str], list[str]], text: str) -> list[str]:
 
 def _counter(stem: bool, words: Sequence[str] | None = None) -> Any:
     # Slow to import, and `compare` loads this module for any data.
-    from sklearn.feature_extraction.text import CountVectorizer
+    with clock.paused():
+        from sklearn.feature_extraction.text import CountVectorizer
 
     split = CountVectorizer(strip_accents="unicode", stop_words="english").build_analyzer()
     unstemmed = partial(_words, split)

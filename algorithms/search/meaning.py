@@ -22,6 +22,7 @@ from samehand.algorithms.search.index import (
 from samehand.algorithms.sequences.tf_idf import idf_of
 from samehand.core.arrays import Floats
 from samehand.core.corpus import Recordings
+from samehand.plugins import clock
 from samehand.plugins.interfaces import View
 from samehand.plugins.samples import Enrolment, Samples
 
@@ -41,7 +42,8 @@ class FoundAndSpelt(View):
     index: Index
 
     def compute(self, recordings: Recordings) -> tuple[Sparse, Sparse]:
-        from sklearn.feature_extraction.text import HashingVectorizer
+        with clock.paused():  # slow to import
+            from sklearn.feature_extraction.text import HashingVectorizer
 
         index, texts = self.index, texts_of(recordings)
         found = index.retrieve(index.count(texts), DOCUMENTS).power(SHARPNESS)

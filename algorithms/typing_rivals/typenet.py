@@ -20,7 +20,7 @@ from samehand.algorithms.typing_rivals.rival import Rival
 from samehand.core.arrays import Floats, Ints, Rng, Rows
 from samehand.core.ranges import Count, Positive
 from samehand.errors import ExtraAbsent, NotApplicable
-from samehand.plugins import population
+from samehand.plugins import clock, population
 from samehand.plugins.fits import note_seed_noise
 from samehand.plugins.samples import Enrolment, Samples
 
@@ -95,7 +95,8 @@ class TypeNet(Rival):
 def _lstm() -> ModuleType:
     if not find_spec("torch"):
         raise ExtraAbsent("TypeNet needs PyTorch: install samehand with the extra [torch].")
-    from samehand.algorithms.typing_rivals import lstm
+    with clock.paused():  # slow to import
+        from samehand.algorithms.typing_rivals import lstm
 
     return lstm
 

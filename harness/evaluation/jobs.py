@@ -1,13 +1,13 @@
 """Runs the jobs of an evaluation on this machine's cores."""
 
 import sys
-import time
 import typing
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -18,8 +18,8 @@ from samehand.core.trials import Fold
 from samehand.crashes import at_work
 from samehand.evaluation.forging import Forger
 from samehand.evaluation.loop import evaluate
-from samehand.evaluation.sinks import Block, Sink
-from samehand.plugins import cores
+from samehand.evaluation.sinks import Sink
+from samehand.plugins import clock, cores
 from samehand.plugins.interfaces import Algorithm
 from samehand.plugins.workspace import Workspace
 
@@ -40,15 +40,7 @@ class Job:
 
     def __call__(self, corpus: Corpus, workspace: Workspace) -> Outcome:
         one_thread()  # OpenMP's limit is per thread; `threads` restores the rest
-        spent = [0.0]  # in the sink, which is no part of the system's time
-
-        def sink(block: Block) -> None:
-            assert self.sink
-            start = time.perf_counter()
-            self.sink(block)
-            spent.append(time.perf_counter() - start)
-
-        outcome = evaluate(
+        return evaluate(
             corpus,
             self.fold,
             self.algorithm,
@@ -57,10 +49,18 @@ class Job:
             thinning=self.thinning,
             count_fit=self.first,
             workspace=workspace,
-            sink=sink if self.sink else None,
+            sink=self.sink and clock.paused()(self.sink),
             forger=self.forger,
         )
-        return replace(outcome, seconds=outcome.seconds - sum(spent))
+
+
+def fits_first(jobs: list[Job], capacity: int) -> list[int]:
+    """An order for the jobs. A fold's slices wait for its fit, so several folds start together.
+
+    Only as many as can run at once, since a fit is kept for a limited while.
+    """
+    folds = list(accumulate(int(job.first) for job in jobs))
+    return sorted(range(len(jobs)), key=lambda n: ((folds[n] - 1) // capacity, not jobs[n].first))
 
 
 class Workers(typing.Protocol):

@@ -1,6 +1,5 @@
 """The one loop: fit, set thresholds on dev trials, and score test trials."""
 
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +12,7 @@ from samehand.evaluation.forging import Forger
 from samehand.evaluation.scoring import Scoring
 from samehand.evaluation.sinks import Sink
 from samehand.evaluation.thresholds import thresholds_for
-from samehand.plugins import uses
+from samehand.plugins import clock, uses
 from samehand.plugins.interfaces import Algorithm
 from samehand.plugins.workspace import Workspace
 from samehand.protocols.strata import find_strata
@@ -52,12 +51,12 @@ def evaluate(
             algorithm = algorithm.settled(enrolment)
             plain, model = algorithm.unchecked, getattr(fit.model, "unchecked", fit.model)
             thresholds = thresholds_for(corpus, workspace, fold, plain, model, seed, far)
-        start = time.perf_counter()
+        start = clock.now()
         scoring = Scoring(corpus, workspace, fit.model, gallery, thresholds)
         with uses.watched() as scored:
             outcome = scoring.outcome(current, thinning, sink)
         read |= learnt | scored
-        seconds = time.perf_counter() - start + (fit.seconds if count_fit else 0)
+        seconds = clock.now() - start + (fit.seconds if count_fit else 0)
         outcome = forger.added(outcome, scoring, read) if forger and not outcomes else outcome
         outcomes.append(replace(outcome, seconds=seconds, seed_noise=fit.seed_noise))
         current = current.then(outcome) if current.then else None

@@ -19,7 +19,7 @@ from samehand.evaluation.culprits import counted
 from samehand.evaluation.entries import Entry
 from samehand.evaluation.error_files import error_files
 from samehand.evaluation.grouping import ENROLMENT, Grouping, with_sizes
-from samehand.evaluation.jobs import Job, Workers
+from samehand.evaluation.jobs import Job, Workers, fits_first
 from samehand.evaluation.loading import Loaded
 from samehand.evaluation.plans import Plan
 from samehand.evaluation.results import Result
@@ -200,9 +200,10 @@ class Runner:
             self._submit(_Evaluation(entry, f"{entry.name}-{seed}", jobs, complete, fail, 0), data)
 
     def _submit(self, work: _Evaluation, data: Loaded) -> None:
-        for index, job in enumerate(work.jobs):
+        for index in fits_first(work.jobs, self._workers.capacity):
             if work.over:
                 break
+            job = work.jobs[index]
             part = self._store.read("parts", f"{work.name}-{index}", work.entry.key)
             if part and not job.sink:
                 stored: Future[Outcome] = Future()

@@ -1,14 +1,13 @@
 """Fits an algorithm, and notes its time and whether another seed could change it."""
 
 import math
-import time
 from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from samehand.core.arrays import Rng
-from samehand.plugins import seeds, uses
+from samehand.plugins import clock, seeds, uses
 from samehand.plugins.generators import Watch
 from samehand.plugins.interfaces import Algorithm, Model
 
@@ -27,7 +26,7 @@ class Fit:
 
     @classmethod
     def of(cls, algorithm: Algorithm, enrolment: "Enrolment") -> "Fit":
-        rng, start = seeds.generator(enrolment.seed, algorithm), time.perf_counter()
+        rng, start = seeds.generator(enrolment.seed, algorithm), clock.now()
         parts: list[float] = []
         inner: list[tuple[Fit, float]] = []
         own, others = _state(rng), Watch(algorithm)
@@ -45,7 +44,7 @@ class Fit:
         seeded = [getattr(part, "seed_noise", math.inf) for part in seeds.self_seeded(algorithm)]
         noise = max([*parts, *seeded, algorithm.seed_noise if drew else 0])
         costs = {key: cost for fit, _ in inner for key, cost in fit.costs.items()}
-        costs[object()] = time.perf_counter() - start - sum(waited for _, waited in inner)
+        costs[object()] = clock.now() - start - sum(waited for _, waited in inner)
         return cls(model, costs, noise)
 
     @property

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 from samehand.core.plugin import Plugin
 from samehand.errors import InputError, unknown
-from samehand.plugins import files, packages, specs
+from samehand.plugins import clock, files, packages, specs
 from samehand.plugins.declared import declared_paths
 from samehand.plugins.interfaces import Algorithm, View, Voter
 
@@ -64,7 +64,8 @@ def find(kind: type[P], name: str) -> type[P]:
     if target is None:
         raise unknown(kind.kind, name, names(kind))
     try:
-        return cast(type[P], pkgutil.resolve_name(target))
+        with clock.paused():
+            return cast(type[P], pkgutil.resolve_name(target))
     except (ImportError, AttributeError) as error:
         raise InputError(
             f"The {kind.kind} '{name}' cannot be loaded from {target}: {error}"

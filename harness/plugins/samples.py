@@ -1,7 +1,6 @@
 """What an algorithm is given: unlabelled samples, and the enrolment that labels some of them."""
 
 import hashlib
-import time
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +12,7 @@ import polars as pl
 from samehand.core.arrays import Bools, Floats, Ints, Rows, Vectors, evenly
 from samehand.core.held_out import HELD_OUT_SHARE, hold_out
 from samehand.errors import NotApplicable
+from samehand.plugins import clock
 from samehand.plugins.fits import Fit
 from samehand.plugins.interfaces import Algorithm, Model, View
 from samehand.plugins.workspace import Workspace
@@ -141,9 +141,9 @@ class Enrolment:
 
     def fitted(self, algorithm: Algorithm) -> Fit:
         """As `fit`, with what is known of the fitting."""
-        key, start = (algorithm, self.identity), time.perf_counter()
+        key, start = (algorithm, self.identity), clock.now()
         fit = self.samples.recordings.fits.get(key, lambda: Fit.of(algorithm, self))
-        return fit.counted(time.perf_counter() - start)
+        return fit.counted(clock.now() - start)
 
     def update(self, model: Model, changed: Ints) -> Model:
         """A model of this enrolment, from the `model` of an earlier state of it.

@@ -11,7 +11,7 @@ from cachetools import LRUCache, cached
 from samehand.core.arrays import Rows, Vectors
 from samehand.core.corpus import Corpus, Recordings
 from samehand.core.modality import Modality
-from samehand.plugins import modalities, registry, uses
+from samehand.plugins import clock, modalities, registry, uses
 from samehand.plugins.interfaces import View
 
 T = TypeVar("T")
@@ -31,7 +31,8 @@ class Memo:
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Whoever gets a result has used the data that it was computed from."""
-        result, error, read = self._attempt(key, compute)
+        with clock.paused():  # waiting for another thread's result
+            result, error, read = self._attempt(key, lambda: clock.running(compute))
         if error:
             raise error
         uses.note(read)

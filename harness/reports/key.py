@@ -23,7 +23,7 @@ _COLUMNS = {
     "people": "How many people the group's trials claim or identify.",
     "seconds": (
         "The time to fit, with any members, and to score the test trials. Features that systems "
-        "share are charged to the first that needs them."
+        "share are charged to the first that needs them. Compiling and importing are left out."
     ),
     "profile": "One enrolled person.",
     "true": "A query's true level of misuse.",
