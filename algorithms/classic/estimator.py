@@ -23,6 +23,7 @@ from samehand.errors import InputError, at_most, unknown
 from samehand.plugins.classifier import Classifier, count_classes
 from samehand.plugins.registry import spec_of
 from samehand.plugins.specs import Spec
+from samehand.plugins.syntax import parsed
 
 # In order of preference. Only estimators of one class or of a density have `score_samples`.
 CLASSIFIER_METHODS = ("predict_proba", "decision_function", "predict")
@@ -218,8 +219,10 @@ def _ignores_its_seed(part: Any) -> bool:
 
 def _literal(text: str) -> Any:
     """A Python literal, a tuple written as 8+4, or else the text itself."""
+    if text.lower() in WORDS:
+        return WORDS[text.lower()]
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return WORDS[text.lower()] if text.lower() in WORDS else ast.literal_eval(text)
+        return ast.literal_eval(parsed(text.lstrip(" \t"), "eval"))
     return tuple(map(_literal, text.split("+"))) if "+" in text else text
 
 

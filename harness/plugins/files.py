@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from samehand.crashes import at_work
 from samehand.errors import InputError
+from samehand.plugins.syntax import parsed
 
 T = TypeVar("T")
 MODULE_PREFIX = "samehand_file_"
@@ -139,7 +140,7 @@ def imports(name: str, file: Path) -> list[str]:
     """Every module that a source file may import. One that does not parse fails when it is run."""
     package, found = name if file.name == "__init__.py" else name.rpartition(".")[0], []
     with suppress(SyntaxError, ValueError, ImportError):
-        for node in ast.walk(ast.parse(file.read_bytes())):
+        for node in ast.walk(parsed(file.read_bytes())):
             if isinstance(node, ast.Import):
                 found += [alias.name for alias in node.names]
             elif isinstance(node, ast.ImportFrom) and (package or not node.level):
@@ -151,7 +152,7 @@ def imports(name: str, file: Path) -> list[str]:
 def dots(file: Path) -> int:
     """The most that one of its relative imports starts with."""
     with suppress(SyntaxError, ValueError):
-        nodes = ast.walk(ast.parse(file.read_bytes()))
+        nodes = ast.walk(parsed(file.read_bytes()))
         return max((node.level for node in nodes if isinstance(node, ast.ImportFrom)), default=0)
     return 0
 

@@ -15,6 +15,7 @@ import numpy as np
 from samehand.core.plugin import Plugin
 from samehand.plugins.provenance import modules_of, parts
 from samehand.plugins.source import is_outside, outside_modules
+from samehand.plugins.syntax import parsed
 
 _SEEDABLE = {"default_rng", "RandomState", "SeedSequence", "Random", "seed"}
 _SEEDABLE |= {"PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64"}
@@ -75,7 +76,7 @@ def _reached(*modules: ModuleType) -> tuple[dict[str, Path | None], bool]:
 
 def _makes_unseeded(file: Path) -> bool:
     with suppress(OSError, SyntaxError, ValueError):
-        for call in ast.walk(ast.parse(file.read_bytes())):
+        for call in ast.walk(parsed(file.read_bytes())):
             if isinstance(call, ast.Call):
                 name = getattr(call.func, "attr", getattr(call.func, "id", ""))
                 given = [*call.args, *(keyword.value for keyword in call.keywords)]
