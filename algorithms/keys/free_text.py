@@ -91,9 +91,8 @@ class FreeText(Algorithm):
             model = _enrolled(held_out.enrolment, predictor, cohort, rng)
             scores = model.score(held_out.probes, held_out.claims, held_out.makers)
             trials.append(held_out.scored(scores))
-        return Calibrated(
-            _enrolled(enrolment, predictor, cohort, rng), calibrate(trials, PRIOR), KNEE
-        )
+        model = _enrolled(enrolment, predictor, cohort, rng)
+        return Calibrated(model, calibrate(trials, PRIOR), KNEE)
 
     def _of_background(self, enrolment: Enrolment, typed: int, rng: Rng) -> Predictor | None:
         """The population model, which knows nothing of the enrolled, and so serves any of them.
