@@ -25,7 +25,7 @@ _BOLD = "Bold marks the best on the same trials."
 _OF_THE_RUN = re.compile(r"Reused from an earlier run|Stored by another version")
 _DATA = re.compile(r"^Data .*\. (?=[\d,–]+ (people|person)\.)|^Data .*\. (?=95%)")
 _NAMES_AND_ADVICE = re.compile(
-    r"(?<=people|person) \(.*?\)|(?<=optimistically biased\.).*?(?= \(Protocol |$)"
+    r"(?<=people|person) \(.*?\)|(?<=optimistically biased\.)(?:(?! \(Protocol ).)*"
 )
 
 

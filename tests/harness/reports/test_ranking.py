@@ -134,13 +134,18 @@ def test_decimal_points_and_intervals_stand_in_line(cli, keep_with_gap):
 @pytest.mark.parametrize("format", ["table", "markdown", "latex"])
 def test_a_caveat_stays_with_its_protocol(keep_with_gap, cli, format):
     caveat = "The split is optimistically biased. Record a second session."
+    caveat += "\nSo are the impostors optimistically biased."
     keep_with_gap(1, task="a", protocol="easy", notes=caveat)
     keep_with_gap(1, task="b", protocol="easy", notes=caveat)
     keep_with_gap(1, task="b", protocol="fair")
-    text = " ".join(cli("leaderboard", "--format", format).out.replace("\\(", "(").split())
+    text = " ".join(cli("leaderboard", "--format", format).out.split())
     assert "apply here too" not in text
-    kept = "biased." if format == "latex" else "session."  # a paper's reader needs no advice
-    assert f"{kept} (Protocol easy only.)" in text.replace("\\)", ")")
+    text = text.replace("\\", "")  # Markdown's escapes
+    assert "impostors optimistically biased. (Protocol easy only.)" in text
+    kept = (
+        "is optimistically biased." if format == "latex" else "session."
+    )  # a paper's reader needs no advice
+    assert f"{kept} (Protocol easy only.)" in text
 
 
 def test_a_task_whose_systems_were_all_refused_says_why(keep_with_gap, cli):
