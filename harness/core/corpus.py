@@ -1,6 +1,7 @@
 """A corpus: who made each sample, kept apart from what was recorded in it."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,6 +21,8 @@ from samehand.io.values import natural
 NOBODY = -1
 UNUSABLE = "Unusable"  # in the samples read for a decision: why one cannot be judged
 SAMPLE_LABELS = ("user", "session", "sample")
+# The names of metadata columns that say what a sample was recorded on.
+DEVICE = re.compile(r"(?i)(device|phone|tablet|handset|model)[ _.-]?(id|model|name|type)?")
 TRIAL_COLUMNS = pl.Schema({"probe": pl.UInt32, "claim": pl.String, "grade": pl.Int8})
 
 

@@ -1,20 +1,18 @@
 """Finds the channels that tell phones apart, since each model measures in its own way."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
 from samehand.core.arrays import Floats
-from samehand.core.corpus import Corpus
+from samehand.core.corpus import DEVICE, Corpus
 from samehand.core.naming import some_people
 from samehand.io.values import natural
 from samehand.modalities.motion import AXES, SENSORS
 from samehand.modalities.touch import Touch
 from samehand.plugins import channels
 
-DEVICE = re.compile(r"(?i)(device|phone|tablet|handset|model)[ _.-]?(id|model|name|type)?")
 # All set by hand.
 EXPLAINED, FALSE_ALARMS = 0.5, 0.01  # of the variance between people; of corpora
 FEWEST = 6  # people, among whom to look for two kinds of phone

@@ -23,6 +23,7 @@ from samehand.plugins.provenance import Provenance
 from samehand.plugins.samples import Enrolment
 from samehand.plugins.source import digest
 from samehand.plugins.workspace import Workspace
+from samehand.profiles import devices
 from samehand.profiles.controls import Controls
 from samehand.profiles.evidence import least_evidence
 from samehand.profiles.settings import Settings
@@ -68,7 +69,8 @@ class Enrolled:
 
     def key(self, files: Mapping[str, bytes]) -> bytes | None:
         """Ties these files to the code, the settings and the samples. None for unknown code."""
-        settings, labels = self.settings, self.corpus.samples["user", "session"].write_csv()
+        settings, samples = self.settings, self.corpus.samples
+        labels = samples["user", "session"].hstack(devices.columns(samples)).write_csv()
         if not (code := settings.code(self.algorithm)):
             return None
         stored = [hashlib.sha256(files.get(name, b"")).digest() for name in (RECORD, MODEL, CHECKS)]
@@ -144,6 +146,8 @@ class Fitted:
         if before.samples.height == corpus.samples.height:
             return cls.restored(enrolled, files)
         if MODEL not in files or len(before.people) < FEWEST_TO_GROW:
+            return None
+        if devices.shared(before) != devices.shared(corpus):  # no trial was between those people
             return None
         old = cls.restored(replace(enrolled, corpus=before), files)
         if not old or not old.thresholds.covers(corpus.by_person.sizes):

@@ -10,6 +10,7 @@ import polars as pl
 from samehand.core.corpus import Corpus
 from samehand.errors import InputError, unknown
 from samehand.evaluation.options import Names, as_list
+from samehand.profiles import devices
 from samehand.protocols import splits
 from samehand.protocols.copies import copies_of
 
@@ -59,8 +60,9 @@ def listed(corpus: Corpus, by_session: bool = False) -> pl.DataFrame:
 def joined(old: Corpus | None, new: Corpus) -> Corpus:
     if not new.samples.height:
         raise InputError("The data has no samples of named people to enrol.")
-    samples = new.samples.select("user", "session")
+    samples, used = new.samples.select("user", "session"), devices.labels(new.samples)
     if old is None or not old.samples.height:
+        samples = samples.hstack(used)
         return Corpus(samples, new.recordings.tables, new.synthetic, modalities=new.modalities)
     before = old.samples.select("user", "session")
     start, tables = old.samples.height, dict(old.tables)
@@ -68,7 +70,9 @@ def joined(old: Corpus | None, new: Corpus) -> Corpus:
         own = table.with_columns(pl.col("sample") + start) if "sample" in table else table
         both = pl.concat([tables.get(name, own.clear()), own], how="diagonal_relaxed")
         tables[name] = both if "sample" in table else both.unique(maintain_order=True)
-    everyone = pl.concat([before, _renamed(samples, before)])
+    samples = _renamed(samples, before).hstack(used)
+    before = before.hstack(devices.columns(old.samples))
+    everyone = pl.concat([before, samples], how="diagonal")
     return Corpus(everyone, tables, old.synthetic or new.synthetic, modalities=new.modalities)
 
 

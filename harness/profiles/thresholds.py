@@ -17,6 +17,7 @@ from samehand.evaluation.loop import evaluate
 from samehand.metrics.thresholds import Tail, answered, by_size, pooled, unresolved
 from samehand.plugins.interfaces import Algorithm
 from samehand.plugins.workspace import Workspace
+from samehand.profiles import devices
 from samehand.profiles.evidence import Deprived, least_evidence, listing
 from samehand.protocols import splits
 
@@ -62,10 +63,11 @@ def thresholds(
         raise NotApplicable("a threshold needs a second person to play the impostor")
     unseen = people > 2  # a model of one person alone says little about a model of two
     held_out = _held_out_folds(corpus, probe, attacking=not unseen)
-    folds = _stranger_folds(corpus, probe) if unseen else held_out
+    group = devices.groups(corpus)
+    folds = _stranger_folds(corpus, probe, group) if unseen else held_out
     own = outcome(held_out)
     tried = outcome(folds, Deprived(algorithm, ())) if unseen else own
-    if not (count := int(answered(tried).sum())):
+    if not answered(tried).any():
         if trials := int(tried.impostor.sum()):
             raise NotApplicable(
                 f"its scores are NaN in all {trials:,} impostor trials, which means that it "
@@ -76,12 +78,22 @@ def thresholds(
     # So there is half as much evidence on the far tail as there seems to be.
     candidates = 2 * people * GROWTH
 
-    def set_on(impostors: Outcome, genuine: Outcome) -> Floats:
+    def of_peers(trials: Outcome) -> Outcome:
+        """The same trials, if all are between peers or none is."""
+        alike = devices.between_peers(corpus, group, trials)
+        return trials.select(alike) if not alike.all() and answered(trials)[alike].any() else trials
+
+    def holding(impostors: Outcome, genuine: Outcome) -> Floats:
         def both(size: float) -> Floats:
             tail = Tail.of(impostors, genuine, sizes, size, unseen)
             return np.array([tail.threshold(far), tail.threshold(far, candidates)])
 
         return by_size(pooled(impostors, sizes), both).T
+
+    def set_on(impostors: Outcome, genuine: Outcome) -> Floats:
+        """For peers, whom the others would dilute, and for all, as some profiles have no peer."""
+        found, peers = holding(impostors, genuine), of_peers(impostors)
+        return found if peers is impostors else np.fmax(found, holding(peers, genuine))
 
     verify, identify = set_on(tried, own)
     # The FAR must hold whichever kinds of data an impostor leaves out.
@@ -90,10 +102,11 @@ def thresholds(
         if answered(part := outcome(folds, Deprived(algorithm, lost))).any():
             stricter = set_on(part, own.select(np.empty(0, int)))[0] - verify
             margins[listing(lost)] = float(np.fmax.reduce(stricter, initial=0))
-    caveats = unresolved("FAR", far, count, "impostor trials")
+    caveats = unresolved("FAR", far, int(answered(of_peers(tried)).sum()), "impostor trials")
     if not unseen:
         caveats.append("With two people, neither could play a stranger.")
     caveats += ["Enrol more people before relying on the FAR."] if caveats else []
+    caveats += devices.caveats(corpus, group)
     rejected = ~(own.score >= verify[own.claim])[own.genuine]
     distinct, first = np.unique(sizes, return_index=True)
     return Thresholds(
@@ -121,10 +134,11 @@ def _held_out_folds(corpus: Corpus, probe: int, attacking: bool) -> list[Fold]:
     return [Fold("held out", earlier, trials, ranks=False)] if trials else []
 
 
-def _stranger_folds(corpus: Corpus, probe: int) -> list[Fold]:
+def _stranger_folds(corpus: Corpus, probe: int, group: Ints) -> list[Fold]:
     """Groups of people in turn against whole profiles of the rest, mixed as the real gallery is."""
     samples, sizes = corpus.by_person.values, corpus.by_person.sizes
-    groups = stranger_groups(np.argsort(-sizes, kind="stable"))
+    # Peers are dealt one after another, so that a stranger's are among the enrolled.
+    groups = stranger_groups(np.lexsort((-sizes, group[samples[corpus.by_person.offsets[:-1]]])))
     turns = math.ceil(ENOUGH_STRANGERS * STRANGER_GROUPS / len(sizes))
     if not _represented(np.unique(sizes), np.unique(np.delete(sizes, groups[0]))):
         turns = max(turns, 2)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,6 +14,7 @@ import samehand
 from samehand.core.trials import Fold, Trials
 from samehand.evaluation.loop import evaluate
 from samehand.plugins.workspace import Workspace
+from samehand.profiles import devices, fitting, folder
 from samehand.profiles.evidence import least_evidence
 from samehand.profiles.thresholds import Thresholds, thresholds
 from samehand.protocols import splits
@@ -168,3 +170,51 @@ def test_dev_profiles_of_one_sample_do_not_set_the_scale(far):
     row = samehand.compare(table, "scaled-manhattan", far=far).row(0, named=True)
     assert 0 < row["far"] < 1.5 * (far or row["eer"])
     assert row["frr"] < 0.8
+
+
+def on_devices(count, devices, samples, seed, name="p"):
+    """People who take turns at devices that lie far apart."""
+    rng, user = np.random.default_rng(seed), np.repeat(np.arange(count), samples)
+    x = rng.normal(size=(count, 6))[user] + rng.normal(size=(len(user), 6))
+    labels = {"user": [f"{name}{u}" for u in user], "Device": [f"s/n {u % devices}" for u in user]}
+    features = pl.DataFrame(x + 20 * (user % devices)[:, None]).with_row_index("sample")
+    return samehand.Corpus(pl.DataFrame(labels | {"session": "1"}), {"features": features})
+
+
+def test_the_far_holds_for_impostors_on_the_same_device():
+    samehand.enrol("profiles", on_devices(80, 4, 8, 0), "manhattan", far=0.05)
+    profiles, strangers = samehand.Profiles("profiles"), on_devices(200, 1, 1, 1)
+    claims = pl.DataFrame({"claim": profiles.people[::4], "grade": 0})
+    trials = pl.DataFrame({"probe": np.arange(200, dtype=np.uint32)}).join(claims, how="cross")
+    strangers = replace(strangers, samples=strangers.samples.with_columns(user=pl.lit("x")))
+    decided = profiles.verify(replace(strangers, trials=trials))
+    assert 0.02 < (decided["decision"] == "accept").mean() < 0.07
+    samehand.enrol("profiles", refit=True)  # from what the folder keeps of the devices
+    assert samehand.Profiles("profiles").thresholds == profiles.thresholds
+    assert "s/n" not in folder.read(Path("profiles"))[1].samples.write_csv()
+    assert "nobody" not in profiles.thresholds.caveat
+
+
+def test_people_with_a_device_of_their_own_are_tried_by_all():
+    corpus = on_devices(12, 12, 6, 0)
+    plain = replace(corpus, samples=corpus.samples.drop("Device"))
+    own, unknown = (thresholds(c, Workspace.of(c), Nearest(), 0.05, 1, 0) for c in (corpus, plain))
+    assert own.verify == unknown.verify
+    assert "12 of the 12 people share their device" in own.caveat
+
+
+def test_a_newly_shared_device_sets_the_thresholds_again(monkeypatch):
+    monkeypatch.setattr(fitting, "FEWEST_TO_GROW", 10)
+    corpus = on_devices(14, 12, 4, 0)  # the last two have the devices of the first two
+    for last, set_for in (11, 11), (12, 11), (13, 13):
+        samehand.enrol("profiles", corpus.take(np.arange(4 * last)), checks=False)
+        assert samehand.Profiles("profiles").thresholds.people == set_for
+
+
+def test_people_on_phones_are_the_peers_of_those_on_phones():
+    user = np.repeat(np.arange(6), 8)
+    rows = pl.DataFrame({"sample": np.arange(48, dtype=np.uint32), "time": 0.0})
+    tables = {"touch": rows.filter(user % 2 == 0), "pointer": rows.filter(user % 2 == 1)}
+    corpus = samehand.Corpus(pl.DataFrame({"user": user.astype(str), "session": "1"}), tables)
+    group = devices.groups(corpus)
+    assert np.array_equal(group == group[0], user % 2 == 0)
