@@ -7,6 +7,7 @@ import numpy as np
 
 from samehand.core.arrays import Floats, Ints, Rng, evenly
 from samehand.core.ranges import Count
+from samehand.errors import NotApplicable
 from samehand.plugins.interfaces import Algorithm, Model
 from samehand.plugins.samples import Enrolment, Samples
 
@@ -75,12 +76,15 @@ class Normalised:
 
     model: Model
     norm: TNorm
+    is_closed: bool = False  # if the cohort has the numbers that newcomers would get
 
     @property
     def rough(self) -> Any:
         return getattr(self.model, "rough", None)
 
     def updated(self, enrolment: Enrolment, changed: Ints) -> "Normalised":
+        if self.is_closed:
+            raise NotApplicable("numbers its background after the enrolled")
         return Normalised(enrolment.update(self.model, changed), self.norm)
 
     def score(self, probes: Samples, claims: Ints, makers: Ints | None = None) -> Floats:
@@ -99,9 +103,10 @@ class AgainstCohort(Algorithm):
 
     def fit(self, enrolment: Enrolment, rng: Rng) -> Model:
         cohort, background = evenly(enrolment.profiles, self.size), enrolment.background
-        if background and background.profiles >= SMALLEST_COHORT:
+        if background and min(background.profiles, self.size) >= SMALLEST_COHORT:
             first, enrolment = enrolment.profiles, enrolment.filled(enrolment.profiles + self.size)
-            cohort = np.arange(first, enrolment.profiles)
+            norm = TNorm(np.arange(first, enrolment.profiles), self.nearest)
+            return Normalised(enrolment.fit(self.algorithm), norm, is_closed=True)
         return t_normed(enrolment.fit(self.algorithm), cohort, self.nearest)
 
 

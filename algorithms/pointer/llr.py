@@ -75,6 +75,8 @@ class PointerModel:
         if not self.compared or np.isfinite(self.gaussian.profiles[:, 0]).sum() <= FEW_PEOPLE:
             raise NotApplicable("has too few people to compare with")
         (gallery, calibration), people = self.compared, enrolment.only(changed)
+        if not gallery.population:
+            raise NotApplicable("numbers its background after the enrolled")
         people = replace(people, samples=people.samples.apart())
         own: list[list[Ints]] = [[] for _ in changed]
         if "pointer" in people.samples.recordings.tables:

@@ -64,7 +64,8 @@ class Summed:
         return replace(self, models={kind: wrap(own) for kind, own in self.models.items()})
 
     def updated(self, enrolment: Enrolment, changed: Ints) -> "Summed":
-        return Summed({kind: enrolment.update(own, changed) for kind, own in self.models.items()})
+        each = self.models.items()
+        return Summed({kind: enrolment.for_table(kind).update(own, changed) for kind, own in each})
 
     def score(self, probes: Samples, claims: Ints) -> Floats:
         total = np.full((len(probes), len(claims)), np.nan)

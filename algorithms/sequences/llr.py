@@ -69,7 +69,7 @@ class SequenceScores:
         groups = list(self.groups)
         for number in np.unique(changed % len(groups)):
             members = enrolment.only(np.arange(number, enrolment.profiles, len(groups)))
-            groups[number] = Group.fit(members, groups[number].lengths)
+            groups[number] = Group.fit(members.filled(GROUP_PEOPLE), groups[number].lengths)
         return SequenceScores(groups, self.used)
 
     def score(self, probes: Samples, claims: Ints) -> Floats:

@@ -8,6 +8,7 @@ from samehand.cli.output import quietly, show_plain
 
 _OWN: tuple[str, ...] = ("profiles", "data", "system", "far", "probe", "seed", "modality", "keys")
 _OWN += ("remove", "session", "list_sessions", "refit", "checks")
+_BACKGROUND = ("background", "different_people")
 _SHARED = (*options.READING, "data_dir")
 
 
@@ -27,10 +28,12 @@ def configure(parser: ArgumentParser) -> None:
     add("--checks", action=BooleanOptionalAction, help="reject replays and machines (default: on)")
     add("--refit", action="store_true", help="fit everyone again, not only those added")
     add("--modality", action="append", metavar="FILE", help="a kind of recording that they hold")
+    options.add(parser, *_BACKGROUND)
+    add("--no-background", dest="background", action="store_false", help="drop the folder's own")
     options.add(parser, *_SHARED, "format")
 
 
 def main(arguments: Namespace) -> int:
-    people = quietly(samehand.enrol, **options.keywords(arguments, *_OWN, *_SHARED))
+    people = quietly(samehand.enrol, **options.keywords(arguments, *_OWN, *_BACKGROUND, *_SHARED))
     show_plain(people, arguments.format, f"Enrolled in {arguments.profiles}")
     return 0

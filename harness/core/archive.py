@@ -16,19 +16,35 @@ from samehand.core.corpus import TRIAL_COLUMNS, Corpus
 from samehand.files import replacing
 
 DESCRIPTION = "settings.json"
+BACKGROUND = "background.zip"  # a packed corpus, which `read` and `attached` leave unread
 
 
 def write(
     path: Path, corpus: Corpus, about: Mapping[str, Any], files: Mapping[str, bytes] | None = None
 ) -> None:
     """Whole or not at all, and for its owner's eyes alone. `about` is kept beside it, as JSON."""
+    with _drafted(path, files or {}) as archive:
+        _fill(archive, corpus, about)
+
+
+def packed(corpus: Corpus, about: Mapping[str, Any]) -> bytes:
+    """As `write`, in memory."""
+    with ZipFile(content := io.BytesIO(), "w") as archive:
+        _fill(archive, corpus, about)
+    return content.getvalue()
+
+
+def unpacked(content: bytes) -> tuple[Corpus, dict[str, Any]]:
+    return read(io.BytesIO(content))
+
+
+def _fill(archive: ZipFile, corpus: Corpus, about: Mapping[str, Any]) -> None:
     facts = {"synthetic": corpus.synthetic, "levels": corpus.levels, "notes": corpus.notes}
     tables = {"samples": corpus.samples, "trials": corpus.trials, **corpus.tables}
-    with _drafted(path, files or {}) as archive:
-        archive.writestr(DESCRIPTION, json.dumps({**about, **facts}, indent=1))
-        for name, table in tables.items():
-            table.write_parquet(content := io.BytesIO(), compression="lz4", statistics=False)
-            archive.writestr(f"{name}.parquet", content.getvalue())
+    archive.writestr(DESCRIPTION, json.dumps({**about, **facts}, indent=1))
+    for name, table in tables.items():
+        table.write_parquet(content := io.BytesIO(), compression="lz4", statistics=False)
+        archive.writestr(f"{name}.parquet", content.getvalue())
 
 
 def attach(path: Path, files: Mapping[str, bytes]) -> None:
@@ -46,7 +62,7 @@ def attached(path: Path) -> dict[str, bytes]:
         return {name: archive.read(name) for name in archive.namelist() if not _is_corpus(name)}
 
 
-def read(path: Path) -> tuple[Corpus, dict[str, Any]]:
+def read(path: Path | io.BytesIO) -> tuple[Corpus, dict[str, Any]]:
     """The corpus, and what was kept beside it. The archive's checksums reveal any damage."""
     with ZipFile(path) as archive:
         stored = json.loads(archive.read(DESCRIPTION))
@@ -58,7 +74,7 @@ def read(path: Path) -> tuple[Corpus, dict[str, Any]]:
 
 
 def _is_corpus(name: str) -> bool:
-    return name == DESCRIPTION or name.endswith(".parquet")
+    return name in (DESCRIPTION, BACKGROUND) or name.endswith(".parquet")
 
 
 @contextmanager

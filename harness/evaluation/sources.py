@@ -146,11 +146,15 @@ def one(data: Any, data_dir: Folder = None, reading: Reading | None = None) -> D
     return source
 
 
+def is_plain(data: Any) -> bool:
+    """Whether it is a path or a frame, with no word of how to read it."""
+    is_spec = isinstance(data, str) and not os.path.lexists(data)
+    return not (isinstance(data, Corpus | Dataset) or is_spec)
+
+
 def background(data: Any, beside: Data, data_dir: Folder, reading: Reading, in_suite: bool) -> Data:
     """Other people, masked if the data is. A plain path or frame is read as the data is."""
-    is_spec = isinstance(data, str) and not os.path.lexists(data)
-    is_plain = not (isinstance(data, Corpus | Dataset) or is_spec)
-    source, *others = resolve(data, data_dir, reading if is_plain else None, in_suite)
+    source, *others = resolve(data, data_dir, reading if is_plain(data) else None, in_suite)
     if others:
         raise InputError(f"The background {data} is a grid; name one dataset.")
     if source.masked and not beside.masked:

@@ -137,7 +137,7 @@ class Tail:
         predicted = np.minimum(self._extrapolated(rate), self._ceiling(far))
         if candidates == 1:
             predicted = np.minimum(predicted, self._between())
-        return float(np.maximum(seen, np.fmax.reduce([seen, predicted, self._floor(far)])))
+        return float(np.maximum(seen, np.fmax.reduce([seen, predicted, self.floor(far)])))
 
     def _extrapolated(self, rate: float) -> float:
         """From the highest score that enough people exceed, along Student's t for their number."""
@@ -154,7 +154,7 @@ class Tail:
         here, there = -stdtrit(FREEDOM * people, [mass, rate * people / (people + 1)])
         return float(start + spread * (there - here))
 
-    def _floor(self, far: float) -> float:
+    def floor(self, far: float) -> float:
         """A few impostors may all happen to be far off, so close in on the genuine scores.
 
         One stranger in n + 1 comes nearer than all n, and in a plane the share of them within a

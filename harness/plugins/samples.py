@@ -17,6 +17,10 @@ from samehand.plugins.fits import Fit
 from samehand.plugins.interfaces import Algorithm, Model, View
 from samehand.plugins.workspace import Workspace
 
+# Profiles. Models fill a smaller gallery from the background, whose people then have the numbers
+# that newcomers would get.
+FILLED_UP_TO = 30
+
 
 @dataclass(frozen=True, eq=False)
 class Samples:
@@ -150,9 +154,11 @@ class Enrolment:
 
         The profiles `changed`, which ascend, have further samples or are new, and new ones are
         numbered last. The model's `updated(enrolment, changed)` computes their part, and keeps
-        what it learnt of the population. Raises NotApplicable if it cannot.
+        what it learnt of the population. Raises NotApplicable if it cannot, as a model must that
+        numbers background people after FILLED_UP_TO enrolled ones or more.
         """
-        if self.background or self.graded or not hasattr(model, "updated"):
+        was_filled = self.background and self.profiles - len(changed) < FILLED_UP_TO
+        if was_filled or self.graded or not hasattr(model, "updated"):
             raise NotApplicable("takes no further profiles")
         return cast(Model, model.updated(self, changed))
 

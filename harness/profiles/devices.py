@@ -29,7 +29,7 @@ def labels(samples: pl.DataFrame) -> list[pl.Series]:
 def shared(corpus: Corpus) -> int:
     """How many devices have two people or more."""
     pairs = (corpus.samples.select("user", device=c).unique() for c in columns(corpus.samples))
-    return sum((each["device"].drop_nulls().unique_counts() > 1).sum() for each in pairs)
+    return sum(int((each["device"].drop_nulls().unique_counts() > 1).sum()) for each in pairs)
 
 
 def groups(corpus: Corpus) -> Ints:

@@ -24,6 +24,7 @@ from samehand.plugins.samples import Enrolment
 from samehand.plugins.source import digest
 from samehand.plugins.workspace import Workspace
 from samehand.profiles import devices
+from samehand.profiles.background import Source
 from samehand.profiles.controls import Controls
 from samehand.profiles.evidence import least_evidence
 from samehand.profiles.settings import Settings
@@ -43,6 +44,12 @@ class Enrolled:
     corpus: Corpus
     settings: Settings
     algorithm: Algorithm
+    source: Source
+
+    @cached_property
+    def with_background(self) -> Corpus:
+        """Only a fit asks for it, so that no opening has to read it."""
+        return self.source.behind(self.corpus)
 
     @cached_property
     def is_built_in(self) -> bool:
@@ -50,7 +57,7 @@ class Enrolled:
 
     def enrolment(self, workspace: Workspace | None = None) -> Enrolment:
         everyone = Fold("profiles", self.corpus.by_person.values, Trials.of(np.empty(0, int)))
-        return enrol(self.corpus, everyone, self.settings.seed, workspace)[0]
+        return enrol(self.with_background, everyone, self.settings.seed, workspace)[0]
 
     def model(self, workspace: Workspace | None = None) -> Model:
         with one_thread():
@@ -75,7 +82,7 @@ class Enrolled:
             return None
         stored = [hashlib.sha256(files.get(name, b"")).digest() for name in (RECORD, MODEL, CHECKS)]
         made_from = settings.far, settings.probe, settings.seed, labels, sorted(self.rows().items())
-        return digest(code, made_from, settings.checks, stored).encode()
+        return digest(code, made_from, settings.checks, settings.background, stored).encode()
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +98,10 @@ class Fitted:
 
     @classmethod
     def whole(cls, enrolled: Enrolled) -> "Fitted":
-        corpus, settings, algorithm = enrolled.corpus, enrolled.settings, enrolled.algorithm
+        corpus, settings = enrolled.with_background, enrolled.settings
         workspace, everyone = Workspace.of(corpus), np.arange(len(corpus.people))
         with one_thread():
-            algorithm = algorithm.settled(enrolled.enrolment(workspace))
+            algorithm = enrolled.algorithm.settled(enrolled.enrolment(workspace))
         chosen = thresholds(
             corpus, workspace, algorithm, settings.far, settings.probe, settings.seed
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from filelock import FileLock
 
@@ -12,7 +13,7 @@ from samehand.core.corpus import Corpus
 from samehand.errors import InputError
 from samehand.files import drafts, holding, writing
 
-FORMAT = 2  # 1 holds only built-in tables, and touch as pointer events
+FORMAT = 2  # 1 holds only built-in tables, no background, and touch as pointer events
 ARCHIVE = "profiles.zip"
 
 
@@ -69,7 +70,22 @@ def read_fit(folder: Path) -> dict[str, bytes]:
         return {}
 
 
+def read_background(folder: Path) -> bytes:
+    """Empty if it is damaged, which must not stop anyone from being erased."""
+    with ZipFile(folder / ARCHIVE) as held, suppress(KeyError, BadZipFile):
+        return held.read(archive.BACKGROUND)
+    return b""
+
+
 def write(
-    folder: Path, settings: dict[str, Any], corpus: Corpus, fit: dict[str, bytes] | None = None
+    folder: Path,
+    settings: dict[str, Any],
+    corpus: Corpus,
+    fit: dict[str, bytes] | None = None,
+    background: bytes | None = None,
 ) -> None:
-    archive.write(folder / ARCHIVE, corpus, {"format": FORMAT, "settings": settings}, fit)
+    """Where the settings have a background and none is given, the folder's own stays."""
+    files = dict(fit or {})
+    if settings.get("background"):
+        files[archive.BACKGROUND] = background or read_background(folder)
+    archive.write(folder / ARCHIVE, corpus, {"format": FORMAT, "settings": settings}, files)

@@ -14,6 +14,7 @@ from samehand.core.arrays import Floats
 from samehand.core.modality import Modality
 from samehand.plugins.provenance import Stamps, stamps
 from samehand.profiles import folder
+from samehand.profiles.background import Source
 from samehand.profiles.fitting import Enrolled, Fitted
 from samehand.profiles.settings import Settings
 
@@ -35,7 +36,8 @@ class Opened:
         stored, corpus = folder.read(path)
         corpus = replace(corpus, modalities=held)
         settings = Settings.of(stored).holding(corpus)
-        enrolled = Enrolled(corpus, settings, settings.algorithm(system))
+        source = Source(path, settings.background)
+        enrolled = Enrolled(corpus, settings, settings.algorithm(system), source)
         if fitted := Fitted.restored(enrolled, folder.read_fit(path)):
             return cls(stamp, enrolled, fitted)
         own = settings.naming(system).system == settings.system

@@ -27,6 +27,7 @@ class Settings:
     secret: str = field(default="", repr=False)  # of its digests; only a masked folder has one
     phones: bool = True  # if not, as 0.1.0 made it: touch is pointer events, with no channels
     real_keys: bool = False  # whether those were asked for
+    background: str = ""  # the digest of the one that the folder keeps
 
     def __post_init__(self) -> None:
         if self.checks not in (True, False):

@@ -86,7 +86,13 @@ def thresholds(
     def holding(impostors: Outcome, genuine: Outcome) -> Floats:
         def both(size: float) -> Floats:
             tail = Tail.of(impostors, genuine, sizes, size, unseen)
-            return np.array([tail.threshold(far), tail.threshold(far, candidates)])
+            found = np.array([tail.threshold(far), tail.threshold(far, candidates)])
+            if unseen or size != 2:
+                return found
+            # All the trials were on profiles of one sample, whose impostors may score far lower.
+            # Their genuine scores are too rough to lower the threshold, but can raise it.
+            floor = Tail.of(impostors, genuine, sizes + 1, 3, unseen).floor(far)
+            return np.asarray(np.fmax(found, floor))
 
         return by_size(pooled(impostors, sizes), both).T
 

@@ -18,7 +18,7 @@ def with_background(corpus: Corpus, others: Corpus, label: str, names_identify: 
 
     `names_identify` is false if one name in both is known to mean two people.
     """
-    tables, unlike = _comparable(corpus, others)
+    tables, unlike = comparable(corpus, others)
     if not tables:
         raise InputError(f"the background {label} has nothing to learn from: {'; '.join(unlike)}.")
     others = replace(others, tables=tables)
@@ -29,14 +29,8 @@ def with_background(corpus: Corpus, others: Corpus, label: str, names_identify: 
         )
     named = pl.concat([corpus.people, corpus.trials["claim"].unique()]).str.to_lowercase()
     both = others.people.filter(others.people.str.to_lowercase().is_in(named.implode()))
-    if names_identify and len(both):
-        advice = "If they only share names with different people, add --different-people"
-        if corpus.synthetic and others.synthetic:
-            advice += "\nA generator gives other people with another seed, as in synthetic:seed=1"
-        raise InputError(
-            f"the background {label} has {some_people(both)} of the data's. The same person must "
-            f"not be on both sides.\n{advice}"
-        )
+    if names_identify:
+        refuse_namesakes(both, label, corpus.synthetic and others.synthetic)
     recorded = np.concatenate([table["sample"].to_numpy() for table in tables.values()])
     own = splits.originals(others, others.by_person.values)
     others = others.take(np.sort(own[np.bincount(recorded, minlength=len(others.users))[own] > 0]))
@@ -51,7 +45,20 @@ def with_background(corpus: Corpus, others: Corpus, label: str, names_identify: 
     return corpus.annotated(background=replace(others, notes=tuple(notes)))
 
 
-def _comparable(corpus: Corpus, others: Corpus) -> tuple[dict[str, pl.DataFrame], list[str]]:
+def refuse_namesakes(names: pl.Series, label: str, generated: bool = False) -> None:
+    """`names` are in both the data and the background."""
+    if not len(names):
+        return
+    advice = "If they only share names with different people, add --different-people"
+    if generated:
+        advice += "\nA generator gives other people with another seed, as in synthetic:seed=1"
+    raise InputError(
+        f"the background {label} has {some_people(names)} of the data's. The same person must "
+        f"not be on both sides.\n{advice}"
+    )
+
+
+def comparable(corpus: Corpus, others: Corpus) -> tuple[dict[str, pl.DataFrame], list[str]]:
     """Their tables in the form of the corpus's own, and why any of those has no counterpart."""
     tables, unlike = {}, []
     for name, modality in modalities.of(corpus).items():

@@ -7,12 +7,16 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import samehand
+from samehand.algorithms.evidence.cohort import AgainstCohort
+from samehand.algorithms.keys import regression
+from samehand.algorithms.keys.fixed_text import FixedText
 from samehand.algorithms.pointer import chunks
+from samehand.algorithms.pointer.llr import PointerLlr
 from samehand.core.arrays import Rows
 from samehand.core.trials import Fold
 from samehand.errors import NotApplicable
 from samehand.evaluation.enrolment import enrol
-from samehand.plugins import codec, registry
+from samehand.plugins import codec, registry, samples
 from samehand.plugins.samples import Samples
 
 SIZE = "users=64:sessions=1:samples=6"
@@ -88,3 +92,33 @@ def test_others_and_those_of_few_people_refuse(system):
     enrolment, _ = split("synthetic:users=5:sessions=1")
     with pytest.raises(NotApplicable):
         enrolment.update(fitted(enrolment.only(np.arange(4)), system), np.array([4]))
+
+
+def among_others(data, others):
+    """An enrolment whose last people are its background, and probes of the rest."""
+    enrolment, probes = split(data)
+    own, rest = np.split(np.arange(enrolment.profiles), [-others])
+    return replace(enrolment.only(own), background=enrolment.only(rest)), probes.take(own)
+
+
+@pytest.mark.parametrize("system", ["fixed-text", "sequence-llr"])
+def test_a_newcomer_does_not_take_the_profile_of_someone_in_the_background(system):
+    enrolment, probes = among_others(SYSTEMS[system], 32)
+    new = np.array([enrolment.profiles - 1])
+    model = enrolment.update(fitted(enrolment.only(np.arange(*new)), system), new)
+    scores, whole = (m.score(probes, new)[:, 0] for m in (model, fitted(enrolment, system)))
+    assert scores.argmax() == new and np.corrcoef(scores, whole)[0, 1] > 0.95
+
+
+def test_models_that_number_their_background_after_the_enrolled_refuse(monkeypatch):
+    def refuses(data, others, algorithm):
+        enrolment, _ = among_others(data, others)
+        model = enrolment.only(np.arange(enrolment.profiles - 1)).fit(algorithm)
+        with pytest.raises(NotApplicable):
+            enrolment.update(model, np.array([enrolment.profiles - 1]))
+
+    assert regression.GROUP_PEOPLE <= samples.FILLED_UP_TO
+    refuses("synthetic:like=cmu:users=8:sessions=1:samples=4", 4, FixedText())
+    monkeypatch.setattr(samples, "FILLED_UP_TO", 0)
+    refuses("synthetic:like=cmu:users=8:sessions=1:samples=4", 4, AgainstCohort(FixedText()))
+    refuses(SYSTEMS["pointer-llr"], 2, PointerLlr())

@@ -218,3 +218,16 @@ def test_people_on_phones_are_the_peers_of_those_on_phones():
     corpus = samehand.Corpus(pl.DataFrame({"user": user.astype(str), "session": "1"}), tables)
     group = devices.groups(corpus)
     assert np.array_equal(group == group[0], user % 2 == 0)
+
+
+@pytest.mark.parametrize(("far", "needed"), [(0.25, -5), (0.01, -1)])
+def test_two_people_with_two_samples_each_close_in_on_their_genuine_scores(far, needed):
+    class Apart(samehand.Algorithm):
+        def fit(self, enrolment, rng):
+            def score(probes, claims):
+                return np.where(probes.members.values[:, None] // 2 == claims, 0.0, -10.0)
+
+            return SimpleNamespace(score=score)
+
+    two = people([2, 2], 0)
+    assert thresholds(two, Workspace.of(two), Apart(), far, 1, 0).verify == pytest.approx([needed])
