@@ -36,8 +36,8 @@ PRIOR = Prior((1.3,))
 # against a claim is discounted. Chosen on the development samples of four corpora.
 KNEE = 2.0
 
-# Set by hand. Beside Aalto's background, its enrolments have a share of 0.55 and BB-MAS's 0.73.
-FEWEST_TO_COMPARE, MOST_TO_COMPARE, COMPARED_PROBES, MOST_OF_THE_NEAREST = 12, 50, 32, 0.65
+# Fine-tuning on less is learnt by heart. Chosen on BB-MAS's, KMT's and Aalto's development samples.
+PEOPLE_TO_ADAPT, KEYS_TO_ADAPT = 12, 800  # the latter for most of them
 
 # Set by hand, to bound the cost.
 HELD_OUT_KEYS, FEWEST_HELD_OUT_PROBES = 20_000, 100
@@ -73,13 +73,12 @@ class FreeText(Algorithm):
             raise NotApplicable("needs keystrokes among the enrolment samples")
         enrolment, own = enrolment.for_table("keys"), latest(enrolment)
         most = max(int(HELD_OUT_KEYS / lengths.mean()), FEWEST_HELD_OUT_PROBES)
-        held_out, trials = HeldOut.of(enrolment, most), []
+        held_out, trials = _held_out(enrolment, most), []
         if universal := self._of_background(enrolment, len(own.values), rng):
             predictor = widened(universal, own.values, self.without)
-            if _is_unlike(enrolment, predictor):
-                enrolment = replace(enrolment, background=None)
-                held_out = HeldOut.of(enrolment, most)
-                predictor = adapted(predictor, _training(enrolment, held_out), self.steps, rng)
+            if len(own) >= PEOPLE_TO_ADAPT and np.median(own.sizes) >= KEYS_TO_ADAPT:
+                people = _training(replace(enrolment, background=None), held_out)
+                predictor = adapted(predictor, people, self.steps, rng)
         else:
             predictor = trained(_training(enrolment, held_out), self.steps, rng, self.without)
         cohort = USUAL_COHORT
@@ -117,6 +116,13 @@ class FreeText(Algorithm):
         return population.model(others, train, data, (self, seed), ("algorithms.keys",))
 
 
+def _held_out(enrolment: Enrolment, most: int) -> HeldOut | None:
+    """Of the enrolled where they can give any, as a background may be of another task or device."""
+    if own := HeldOut.of(replace(enrolment, background=None), most):
+        return replace(own, enrolment=replace(own.enrolment, background=enrolment.background))
+    return HeldOut.of(enrolment, most)
+
+
 def _training(enrolment: Enrolment, held_out: HeldOut | None) -> Rows:
     """The keystrokes of the enrolled and their background, but for held-out probes."""
     everyone = enrolment.filled()
@@ -126,49 +132,25 @@ def _training(enrolment: Enrolment, held_out: HeldOut | None) -> Rows:
     return people if len(people.values) else latest(enrolment)
 
 
-def _is_unlike(enrolment: Enrolment, predictor: Predictor) -> bool:
-    """Whether the enrolled predict each other's typing far better than the background does.
+def _enrolled(enrolment: Enrolment, predictor: Predictor, size: int, rng: Rng) -> Normalised:
+    """Profiles, and a cohort of background people and the enrolled, made up with augmented copies.
 
-    One from other keyboards or tasks can teach the networks, but is no guide to the impostors.
+    Adaptive T-norm then takes whichever of them type as the probe does.
     """
-    assert enrolment.background
-    count = min(enrolment.profiles, enrolment.background.profiles, MOST_TO_COMPARE)
-    if count < FEWEST_TO_COMPARE:
-        return False
-    some = enrolment.only(evenly(enrolment.profiles, count))
-    typists = Typists.of(predictor, *_with_background(some, predictor, count))
-    makers = evenly(count, COMPARED_PROBES)
-    probes = some.samples.take(some.users.searchsorted(makers))
-    scores = typists.score(probes, np.arange(2 * count))
-    scores[np.arange(len(makers)), makers] = np.nan
-    nearest = np.argsort(-scores, axis=1)[:, : round(2 * count * NEAREST_SHARE)]
-    return bool((nearest < count).mean() > MOST_OF_THE_NEAREST)
-
-
-def _with_background(
-    enrolment: Enrolment, predictor: Predictor, most: int
-) -> tuple[list[Strokes], list[Strokes]]:
-    """Numbered keystrokes of the enrolled, and about as many of some background people each."""
 
     def numbered(people: Rows) -> list[Strokes]:
         return list(Rows(predictor.numbered(people.values), people.offsets))
 
-    own, background = latest(enrolment), enrolment.background
-    if not background:
-        return numbered(own), []
-    some = background.only(evenly(background.profiles, most))
-    return numbered(own), numbered(latest(some, int(np.median(own.sizes)) + PASSAGE))
-
-
-def _enrolled(enrolment: Enrolment, predictor: Predictor, size: int, rng: Rng) -> Normalised:
-    """Profiles, and a cohort: background people, then the enrolled, then augmented copies."""
-    own, others = _with_background(enrolment, predictor, size)
-    others = [strokes for strokes in others if len(strokes)]
-    members = evenly(len(own), size - len(others))
-    members = members[np.array([len(own[member]) > 0 for member in members], bool)]
+    typed, others = latest(enrolment), []
+    if background := enrolment.background:
+        some = background.only(evenly(background.profiles, size))
+        people = latest(some, int(np.median(typed.sizes)) + PASSAGE)
+        others = [strokes for strokes in numbered(people) if len(strokes)]
+    own, members = numbered(typed), evenly(len(typed), USUAL_COHORT)
+    members = members[typed.sizes[members] > 0]
     real = others + [own[member] for member in members]
     for at in np.resize(np.arange(len(real)), max(SMALLEST_COHORT - len(real), 0)) if real else ():
         others.append(augmented(real[at], np.zeros(len(real[at]), int), rng))
     cohort = np.append(np.arange(-len(others), 0), members)
-    norm = TNorm(cohort, round(NEAREST_SHARE * len(cohort)))
+    norm = TNorm(cohort, round(NEAREST_SHARE * min(len(cohort), size)))
     return Normalised(Typists.of(predictor, own, others), norm)

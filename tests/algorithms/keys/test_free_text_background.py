@@ -31,19 +31,20 @@ def stored_models():
     return sorted(Path(os.environ["SAMEHAND_CACHE"], "models").glob("*"))
 
 
-@pytest.mark.parametrize(("slower", "is_unlike"), [(1, False), (4, True)])
-def test_folds_share_one_training_and_an_unlike_background_is_adapted(
-    monkeypatch, people, slower, is_unlike
+@pytest.mark.parametrize(("slower", "keys_to_adapt"), [(1, 800), (4, 100)])
+def test_folds_share_one_training_and_an_unlike_background_leaves_ratios_calibrated(
+    monkeypatch, people, slower, keys_to_adapt
 ):
     others = people(24, 69)
     keys = others.tables["keys"].with_columns(pl.col("press", "release") * slower)
-    names = "trained", "_is_unlike", "adapted"
-    trainings, unlike, adaptations = (answers_of(monkeypatch, name) for name in names)
+    trainings, adaptations = (answers_of(monkeypatch, name) for name in ("trained", "adapted"))
+    monkeypatch.setattr(free_text, "KEYS_TO_ADAPT", keys_to_adapt)
     background = replace(others, tables={"keys": keys})
-    assert samehand.compare(people(24), SYSTEM, background=background)["eer"][0] < 0.3
+    row = samehand.compare(people(24), SYSTEM, background=background, metric=["cllr", "min_cllr"])
+    assert row["eer"].item() < 0.2  # after 30 steps
+    assert row["cllr"].item() < row["min_cllr"].item() + 0.15
     assert len(trainings) == 1
-    assert unlike == [is_unlike] * 5
-    assert len(adaptations) == 5 * is_unlike
+    assert len(adaptations) == (5 if slower > 1 else 0)
 
 
 def test_a_stored_model_serves_other_runs_and_data_but_no_other_background_or_seed(
