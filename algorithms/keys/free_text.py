@@ -19,7 +19,7 @@ from samehand.algorithms.keys.keystrokes import (
 )
 from samehand.algorithms.keys.predictor import Predictor
 from samehand.algorithms.keys.training import LARGE_FROM, adapted, trained, widened
-from samehand.algorithms.keys.typists import Typists
+from samehand.algorithms.keys.typists import SMALLEST_COHORT, Typists
 from samehand.core.arrays import Rng, Rows, evenly
 from samehand.core.ranges import Count
 from samehand.errors import NotApplicable
@@ -28,7 +28,7 @@ from samehand.plugins.interfaces import Algorithm
 from samehand.plugins.samples import Enrolment
 
 # Chosen on Aalto's first 1,000 people.
-USUAL_COHORT, SMALLEST_COHORT = 100, 50  # profiles; augmented copies make up a smaller one
+USUAL_COHORT = 100  # profiles
 LARGEST_COHORT = 400  # of background people, beside as many enrolled: it at most doubles the cost
 NEAREST_SHARE = 0.15  # of the cohort
 PRIOR = Prior((1.3,))
@@ -61,7 +61,7 @@ class FreeText(Algorithm):
 
     @property
     def seed_noise(self) -> float:
-        """Measured at the defaults: about 0.5 at most, on kmt and synthetic data."""
+        """Measured at the defaults: about 0.4, on kmt."""
         return 1.0 if self == FreeText() else math.inf
 
     def __post_init__(self) -> None:

@@ -15,9 +15,11 @@ from samehand.algorithms.keys.keystrokes import (
 )
 from samehand.algorithms.keys.predictor import Embeddings, Predictor
 from samehand.core.arrays import Floats, Ints, Rows, evenly, placed
+from samehand.errors import NotApplicable
 from samehand.plugins.samples import Enrolment, Samples
 
 # Chosen on Aalto's first 1,000 people and on BB-MAS's development samples.
+SMALLEST_COHORT = 50  # profiles; augmented copies make up a smaller one
 ROUGH_CONTEXTS = [CONTEXT_NAMES.index(name) for name in ("key", "digram")]
 ROUGH_WEIGHT, ROUGH_WIDTH = 0.4, 0.4  # of a context's mean residual; of a Cauchy density around it
 STRAY_HOLDS = np.float32(0.1)  # the population's weight in a hold's density, beside the person's
@@ -50,6 +52,8 @@ class Typists:
         return cls(predictor, _embedded(own + others, predictor), len(own), weights)
 
     def updated(self, enrolment: Enrolment, changed: Ints) -> "Typists":
+        if self.embeddings.overall[: self.enrolled].any(axis=1).sum() < SMALLEST_COHORT:
+            raise NotApplicable("has too few typists for a cohort")
         people = [self.predictor.numbered(own) for own in latest(enrolment.only(changed))]
         both = Embeddings.join([self.embeddings, _embedded(people, self.predictor)])
         held = len(self.embeddings.overall)
