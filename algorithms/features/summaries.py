@@ -1,5 +1,7 @@
 """Statistics of many groups at once. Whatever is undefined is NaN."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
@@ -36,3 +38,15 @@ def shares(counts: Floats | Ints) -> Floats:
 def hashes(texts: pl.Series) -> pl.Series:
     """Each text's stable hash; null stays null."""
     return mapped(texts, stable_hash, pl.Int64)
+
+
+def whole_samples(
+    table: pl.DataFrame, samples: int, rows: int
+) -> Iterator[tuple[pl.DataFrame, int]]:
+    """Blocks of about so many rows, each with its samples numbered from 0, and their number."""
+    sample = table["sample"].to_numpy()
+    firsts = np.unique([0, *sample[::rows][1:], samples]).tolist()
+    cuts = np.searchsorted(sample, firsts)
+    for at, first in enumerate(firsts[:-1]):
+        block = table[cuts[at] : cuts[at + 1]].with_columns(pl.col("sample") - first)
+        yield block, firsts[at + 1] - first

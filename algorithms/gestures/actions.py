@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from samehand.algorithms.features.summaries import ratio
+from samehand.algorithms.features.summaries import ratio, whole_samples
 from samehand.algorithms.gestures.paths import Longest, Paths, cut
 from samehand.algorithms.pointer.clicks import DRAG_PX, paired_buttons
 from samehand.algorithms.pointer.measures import UP, Array, Events, before, change, only
-from samehand.core.arrays import Floats, Rows
+from samehand.core.arrays import Floats, Rows, offsets_of
 from samehand.core.ranges import Count
 from samehand.plugins.interfaces import View
 from samehand.plugins.workspace import Workspace
@@ -19,6 +19,7 @@ MOUSE_MOVE, POINT_AND_CLICK, DRAG_AND_DROP = range(3)
 FEWEST_EVENTS, DIRECTIONS = 4, 8
 CRITICAL_CURVATURE = 0.0005  # radians a pixel
 TIED_MS = 10  # the time between two events with one timestamp
+BLOCK_EVENTS = 1 << 16  # the features take some 30 arrays of this length
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class MouseActions(View):
 
     def compute(self, recordings: Workspace) -> Rows:
         table = recordings.table("pointer").filter(pl.col("event").is_in(["move", "down", "up"]))
+        parts = [self._of(*block) for block in whole_samples(table, recordings.size, BLOCK_EVENTS)]
+        sizes = np.concatenate([part.sizes for part in parts])
+        return Rows(np.concatenate([part.values for part in parts]), offsets_of(sizes))
+
+    def _of(self, table: pl.DataFrame, samples: int) -> Rows:
         names = "sample", "time", "event", "button", "x", "y"
         sample, time, kind, button, x, y = (table[n].to_physical().to_numpy() for n in names)
         place = x.astype(np.float64) + 1j * y
@@ -46,7 +52,7 @@ class MouseActions(View):
         kept, action = cut(starts, self.longest, FEWEST_EVENTS)
         paths = Paths(action, time[kept], place[kept])
         features = [types[kept][paths.last], *_features(paths)]
-        return paths.rows(features, sample[kept], recordings.size)
+        return paths.rows(features, sample[kept], samples)
 
 
 def _features(paths: Paths) -> list[Array]:

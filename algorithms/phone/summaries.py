@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from samehand.algorithms.features.summaries import ratio, tally
+from samehand.algorithms.features.summaries import ratio, tally, whole_samples
 from samehand.algorithms.pointer.measures import change
 from samehand.core.arrays import Floats, Ints, Vectors
 
@@ -84,10 +84,5 @@ def in_blocks(
     table: pl.DataFrame, samples: int, families: Callable[[pl.DataFrame, int], dict[str, Floats]]
 ) -> Vectors:
     """`families(table, samples)`, of a few whole samples at a time."""
-    sample = table["sample"].to_numpy()
-    firsts = np.unique([0, *sample[::BLOCK_EVENTS][1:], samples]).tolist()
-    cuts, parts = np.searchsorted(sample, firsts), []
-    for at, first in enumerate(firsts[:-1]):
-        block = table[cuts[at] : cuts[at + 1]].with_columns(pl.col("sample") - first)
-        parts.append(as_vectors(families(block, firsts[at + 1] - first)))
+    parts = [as_vectors(families(*block)) for block in whole_samples(table, samples, BLOCK_EVENTS)]
     return Vectors(np.vstack([part.values for part in parts]), parts[0].names)

@@ -49,9 +49,10 @@ class Classifier(Algorithm):
         used, present = np.asarray(known.any(axis=0)), known.any(axis=1)
         if not used.any():
             raise NotApplicable("no enrolment sample has the features that it needs")
-        x, known = x[present][:, used], known[present][:, used]
+        x = x[present]  # in two steps, and then in place: the matrix may fill much of the memory
+        x, known = x[:, used], known[present][:, used]
         mean = x.mean(axis=0, where=known)
-        x = np.where(known, x, mean)
+        np.copyto(x, mean, where=~known)
         spread = np.sqrt(((x - mean) ** 2).sum(axis=0) / known.sum(axis=0))
         spread[spread <= ROUNDING * np.abs(mean)] = 1
         # A feature of many columns weighs as much as any other, and a rare one less.
@@ -64,7 +65,8 @@ class Classifier(Algorithm):
         trained, users = np.unique(enrolment.users[present], return_inverse=True)
         position = np.full(enrolment.profiles, -1)
         position[trained] = np.arange(len(trained))
-        scorer = self.train(np.ascontiguousarray((x - centre) / scale), users, rng)
+        x = _standardised(x, centre, scale)
+        scorer = self.train(x, users, rng)
         if not hasattr(scorer, "score"):
             raise TypeError(f"train() must return an object with a score() method, not {scorer!r}")
         sparse = np.quantile(known.sum(axis=1), SPARSE_QUANTILE, method="lower")
@@ -109,7 +111,8 @@ class FittedClassifier:
         x = _matrix(probes, self.columns)[:, self.used]
         known = np.isfinite(x)
         present, trained = known.sum(axis=1) >= self.fewest, self.position[claims] >= 0
-        x = np.ascontiguousarray((np.where(known, x, self.mean) - self.centre) / self.scale)
+        np.copyto(x, self.mean, where=~known)
+        x = _standardised(x, self.centre, self.scale)
         if present.all() and trained.all():
             return self.scorer.score(x, self.position[claims])
         scores = np.full((len(probes), len(claims)), np.nan)
@@ -124,6 +127,14 @@ def count_classes(users: Ints) -> int:
     if users[-1] == 0:
         raise NotApplicable("needs at least two people enrolled together")
     return int(users[-1]) + 1
+
+
+def _standardised(x: Floats, centre: Floats, scale: Floats) -> Floats:
+    """It may overwrite x."""
+    x = np.ascontiguousarray(x)
+    x -= centre
+    x /= scale
+    return x
 
 
 def _parts(value: tuple[str, ...] | str) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from scipy.stats import circmean, circvar
 
+import samehand
 from samehand.algorithms.gestures.actions import MouseActions
 from samehand.algorithms.gestures.strokes import TouchStrokes
 from samehand.modalities.pointer import Pointer
@@ -156,3 +157,17 @@ def test_gestures_that_are_absent_still_or_instant():
         touches = [(0, 5, "move", 0, step * i, 0.0) for i in range(5)]
         for rows in (actions(moves), strokes(touches)):
             assert len(rows.values) == 1 and not np.isinf(rows.values).any()
+
+
+def test_actions_do_not_depend_on_the_size_of_a_block(monkeypatch):
+    whole = Workspace.of(samehand.data.load("synthetic:users=2:sessions=2:samples=2"))
+    pointer, sample = whole.table("pointer"), pl.col("sample")
+    # Samples 0, 3 and 7 have no events, and sample 5 too few for an action.
+    short = (sample != 5) | (pl.int_range(pl.len()).over(sample) < 3)
+    gappy = whole.having({"pointer": pointer.filter(~sample.is_in([0, 3, 7]), short)})
+    expected = MouseActions().compute(gappy)
+    assert np.flatnonzero(expected.sizes).tolist() == [1, 2, 4, 6]
+    monkeypatch.setattr("samehand.algorithms.gestures.actions.BLOCK_EVENTS", 2)
+    found = MouseActions().compute(gappy)
+    np.testing.assert_array_equal(found.offsets, expected.offsets)
+    np.testing.assert_array_equal(found.values, expected.values)
