@@ -1,4 +1,4 @@
-"""Prints seconds by size, and how many times quicker than each peer samehand was."""
+"""Prints time and memory by size, and how many times quicker than each peer samehand was."""
 
 from tabulate import tabulate
 
@@ -11,9 +11,10 @@ def pytest_terminal_summary(terminalreporter, config):
 def growth(benchmarks):
     rows = {}
     for benchmark in benchmarks:
-        if size := benchmark.extra_info.get("size"):
-            rows.setdefault(benchmark.group, {"Work": benchmark.group})[size] = benchmark.stats.min
-    return tabulate(rows.values(), "keys", "github", floatfmt=".3f")
+        if size := (info := benchmark.extra_info).get("size"):
+            cell = f"{info['cpu']:.3f} s, {info['megabytes']:.0f} MB"
+            rows.setdefault(benchmark.group, {"Work": benchmark.group})[size] = cell
+    return tabulate(rows.values(), "keys", "github")
 
 
 def ratios(benchmarks):
