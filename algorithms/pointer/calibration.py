@@ -1,28 +1,24 @@
 """Duration-dependent calibration, on held-out chunks of several lengths: longer ones prove more."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from samehand.algorithms.evidence.calibration import Calibration, Prior, calibrate
 from samehand.algorithms.evidence.held_out import Scored
 from samehand.algorithms.pointer.chunks import Chunks, cut
-from samehand.algorithms.pointer.gallery import Gallery
-from samehand.algorithms.pointer.shapes import Quantiles
+from samehand.algorithms.pointer.gallery import MOST_TRAINING_USERS, Gallery
 from samehand.core.arrays import Floats, Ints, evenly
 from samehand.core.held_out import hold_out
 
 # Set by hand.
-LENGTHS = 375, 1500, 6000, 24000  # codes
+LENGTHS = 500, 2000, 8000, 32000  # codes
 MOST_PROBES = 800  # of each length
 FEW_PEOPLE = 40  # with fewer, the earliest chunks are held out as well as the latest
 RETURNING_SHARE = 1 / 4  # if so many people have a second session, only they give probes
 
 PRIOR = Prior((2.0,))  # about what the development splits of SapiMouse, Balabit and KMT give
-# Held-out impostors helped to train the gallery, so they are too easy. So many nats are taken off,
-# and half as many at so many training users. Chosen on the same splits.
-OPTIMISM, HALF_AT_PEOPLE = 2.5, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,20 +27,13 @@ class ByLength:
     calibrations: list[Calibration]
 
     @classmethod
-    def fit(cls, chunks: Chunks, quantiles: Quantiles, training: Ints, terms: Floats) -> "ByLength":
-        """`terms` are those of the `training` chunks."""
-        people, splits, found = np.unique(chunks.users[training]), [], {}
-        for held_out in _held_out(chunks, people):
-            kept = ~np.isin(training, held_out)
-            gallery = Gallery.fit(terms[kept], chunks.users[training[kept]], chunks.people)
-            splits.append(_trials(chunks, quantiles, gallery, held_out))
-        for turns in zip(*splits, strict=True):
+    def fit(cls, chunks: Chunks) -> "ByLength":
+        found = {}
+        for turns in zip(*(_trials(chunks, *split) for split in _splits(chunks)), strict=True):
             trials, lengths = zip(*turns, strict=True)
             found[float(np.median(np.concatenate(lengths)))] = calibrate(trials, PRIOR)
         found = found or {LENGTHS[0]: calibrate([], PRIOR)}
-        excess = OPTIMISM / (1 + len(people) / HALF_AT_PEOPLE)
-        lowered = [replace(found[at], bias=found[at].bias - excess) for at in sorted(found)]
-        return cls(np.array(sorted(found), float), lowered)
+        return cls(np.array(sorted(found), float), [found[length] for length in sorted(found)])
 
     def __call__(self, scores: Floats, lengths: Ints) -> Floats:
         """Interpolated in the log of each probe's length, from no evidence at a length of 0."""
@@ -55,10 +44,11 @@ class ByLength:
         return ratios
 
 
-def _held_out(chunks: Chunks, training: Ints) -> Iterator[Ints]:
-    """Chunks of these training users to probe with, for each split."""
+def _splits(chunks: Chunks) -> Iterator[tuple[Ints, Ints]]:
+    """Chunks to fit on and to probe with."""
     users, sessions = chunks.users, chunks.sessions
-    people, probing = np.unique(users), training
+    people = np.unique(users)
+    probing = training = people[evenly(len(people), MOST_TRAINING_USERS)]
     returning = np.unique(users[1:][(np.diff(users) == 0) & (np.diff(sessions) != 0)])
     if len(returning) >= max(RETURNING_SHARE * len(people), 2):  # one session is too easy
         probing = np.intersect1d(training, returning)
@@ -66,16 +56,15 @@ def _held_out(chunks: Chunks, training: Ints) -> Iterator[Ints]:
     for order in (forwards, forwards[::-1]) if len(people) < FEW_PEOPLE else (forwards,):
         held_out = np.sort(order[hold_out(users[order], sessions[order]).genuine])
         if len(held_out):
-            yield held_out
+            yield np.setdiff1d(np.flatnonzero(np.isin(users, training)), held_out), held_out
 
 
-def _trials(
-    chunks: Chunks, quantiles: Quantiles, gallery: Gallery, held_out: Ints
-) -> Iterator[tuple[Scored, list[int]]]:
+def _trials(chunks: Chunks, enrol: Ints, held_out: Ints) -> Iterator[tuple[Scored, list[int]]]:
     """For each length, trials and their probes' lengths.
 
     Every impostor is tried twice: as one of the cohort, and as if unseen.
     """
+    gallery = Gallery.fit(chunks.by_person(enrol), chunks.size)
     people, claims = np.unique(chunks.users[held_out]), gallery.cohort
     recordings = [np.concatenate(own) for own in chunks.by_person(held_out) if own]
     most = MOST_PROBES // len(people)
@@ -83,7 +72,7 @@ def _trials(
         parts = [cut(codes, length) for codes in recordings]
         probes = [own[at] for own in parts for at in evenly(len(own), most)]
         makers = np.repeat(people, [min(len(own), most) for own in parts])
-        terms = quantiles.statistics((cut(each, chunks.size) for each in probes), len(probes)).terms
-        scores = np.stack([gallery.scores(terms, claims, each) for each in (None, makers)])
+        vectors = gallery.vectors(probes)
+        scores = np.stack([gallery.scores(vectors, claims, each) for each in (None, makers)])
         genuine = np.broadcast_to(makers[:, None] == claims, scores.shape)
         yield Scored(scores.reshape(-1, 1), genuine.ravel()), [len(probe) for probe in probes]

@@ -2,21 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from samehand.algorithms.pointer.codes import PointerCodes
-from samehand.core.arrays import Ints, Rows, evenly
+from samehand.core.arrays import Ints, Rows
 from samehand.plugins.samples import Enrolment, Samples
 
-# Lengths count codes, of which a move has about 15. Chosen on the development splits of SapiMouse,
+# Lengths count codes, of which a move has about 20. Chosen on the development splits of SapiMouse,
 # Balabit and KMT.
-CHUNK_FACTOR = 13  # times the root of a usual person's codes
-LARGEST_CHUNK = 12000
-# Set by hand, to bound the cost.
-MOST_TRAINING_USERS = 400  # they are also the cohort
-MOST_CHUNKS = 8000
+CHUNK_FACTOR = 15  # times the root of a usual person's codes
+LARGEST_CHUNK = 16000
 
 
 def codes_of(samples: Samples, view: PointerCodes) -> Iterator[Ints]:
@@ -28,9 +24,7 @@ def codes_of(samples: Samples, view: PointerCodes) -> Iterator[Ints]:
 
 def cut(codes: Ints, size: float) -> list[Ints]:
     """Chunks of about `size` codes."""
-    count = max(round(len(codes) / size), 1)
-    ends = (len(codes) * part // count for part in range(count + 1))
-    return [codes[start:end] for start, end in pairwise(ends) if start < end]
+    return np.array_split(codes, max(round(len(codes) / size), 1)) if len(codes) else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +50,6 @@ class Chunks:
         origin = np.repeat(np.flatnonzero(starts), [len(chunks) for chunks in parts])
         codes = [chunk for chunks in parts for chunk in chunks]
         return cls(codes, users[origin], sessions[origin], enrolment.profiles, size)
-
-    def training(self) -> Ints:
-        """The chunks that the population is learnt from."""
-        every = Rows.by(np.arange(len(self.users)), self.users, self.people)
-        present = np.flatnonzero(every.sizes)
-        users = every.take(present[evenly(len(present), MOST_TRAINING_USERS)])
-        return np.concatenate([own[evenly(len(own), MOST_CHUNKS // len(users))] for own in users])
 
     def by_person(self, kept: Ints) -> list[list[Ints]]:
         groups = Rows.by(kept, self.users[kept], self.people)

@@ -19,7 +19,6 @@ from samehand.algorithms.pointer.measures import (
     before,
     change,
     heading,
-    latest,
     only,
     signed,
 )
@@ -44,6 +43,7 @@ def paired_buttons(events: Events) -> tuple[Ints, Ints]:
 def of_clicks(events: Events, down: Ints, up: Ints) -> Iterator[Measure]:
     time, place, sample = events.time, events.place, events.sample[down]
     index, moved = np.arange(len(time)), events.kind == MOVE
+    latest = np.maximum.accumulate(np.where(moved, index, 0))
     coming = np.minimum.accumulate(np.where(moved, index, len(time) - 1)[::-1])[::-1]
 
     def wait(event: Ints, move: Ints) -> Floats:
@@ -70,9 +70,7 @@ def of_clicks(events: Events, down: Ints, up: Ints) -> Iterator[Measure]:
     yield "click_slip_heading", heading(only(~drags & (slip != 0), slip)), ALL
     yield "click_stillness", amount(wait(down, coming[down])), Classes(drags, 2)
 
-    last_move = latest(moved)[down]
-    yield "click_dwell", amount(wait(up, last_move)), ALL
-    settling, resuming = only(~second, wait(down, last_move)), only(~leads, wait(up, coming[up]))
+    settling, resuming = only(~second, wait(down, latest[down])), only(~leads, wait(up, coming[up]))
     for name, pause in (("click_pause_before", settling), ("click_pause_after", resuming)):
         yield name, amount(pause), kind
         yield name, amount(pause), ALL

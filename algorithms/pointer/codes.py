@@ -8,10 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from samehand.algorithms.pointer.clicks import of_clicks, of_wheel, paired_buttons
-from samehand.algorithms.pointer.measures import DOWN, LEVELS, MOVE, WHEEL, Array, Events, Measure
+from samehand.algorithms.pointer.measures import LEVELS, MOVE, WHEEL, Array, Events, Measure
 from samehand.algorithms.pointer.steps import of_steps
 from samehand.algorithms.pointer.strokes import of_strokes, stroke_starts
-from samehand.algorithms.pointer.trips import of_trips
 from samehand.core.arrays import Ints, Rows, offsets_of
 from samehand.core.corpus import Recordings
 from samehand.core.frames import numbered
@@ -55,12 +54,10 @@ def families(events: Events) -> dict[str, tuple[Ints, Iterator[Measure]]]:
     """For each family, the events that it describes, and its measures of them."""
     moves, wheel = np.flatnonzero(events.kind == MOVE), np.flatnonzero(events.kind == WHEEL)
     first, (down, up) = stroke_starts(events, moves), paired_buttons(events)
-    presses = np.flatnonzero(events.kind == DOWN)
     return {
-        "steps": (moves, of_steps(events, moves, first)),
+        "steps": (moves, of_steps(events, moves)),
         "strokes": (moves[first], of_strokes(events, moves, first)),
         "clicks": (down, of_clicks(events, down, up)),
-        "trips": (presses, of_trips(events, moves, presses)),
         "wheel": (wheel, of_wheel(events, wheel)),
     }
 
@@ -77,20 +74,16 @@ def _codes(events: Events, without: tuple[str, ...]) -> tuple[Ints, Ints]:
     """The codes, and how many of them each event has."""
     stream, owners, codes = 1, [], []
     for family, (at, measures) in families(events).items():
-        values, cases, streams = [], [], []
+        values, streams = [], []
         for name, levels, classes in measures:
             if family not in without and name not in without:
                 values.append(levels)
-                cases.append(classes.which)
-                streams.append(stream)
+                streams.append(np.full(len(at), classes.which, np.uint16) + stream)
             stream += classes.number
         if values:
-            matrix, found = np.array(values), np.empty((len(values), len(at)), np.uint16)
-            for row, which in zip(found, cases, strict=True):  # measures by events
-                row[:] = which
-            found += np.array(streams, np.uint16)[:, None]
+            matrix = np.array(values)  # measures by events
             known, level = np.isfinite(matrix), matrix.clip(0, LEVELS - 1).astype(np.uint8)
-            codes.append((found * LEVELS + level).T[known.T])
+            codes.append((np.array(streams) * LEVELS + level).T[known.T])
             owners.append(np.repeat(at, known.sum(axis=0)))
     assert stream <= STREAMS
     owner = np.concatenate(owners)

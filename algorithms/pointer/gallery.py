@@ -1,5 +1,6 @@
 """Cosine scoring of shape vectors after WCCN, with Z-norm and cohort normalisation."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,10 +8,13 @@ import numpy as np
 
 from samehand.algorithms.evidence.cohort import soft_maximum
 from samehand.algorithms.evidence.ridge import kernel_ridge
+from samehand.algorithms.pointer.chunks import cut
 from samehand.algorithms.pointer.shapes import Shapes, person_means
 from samehand.core.arrays import Floats, Ints, evenly, placed
 
-Z_NORM_CHUNKS = 2000  # set by hand, to bound the cost
+# Set by hand, to bound the cost.
+MOST_TRAINING_USERS = 400  # they are also the cohort
+MOST_CHUNKS, Z_NORM_CHUNKS = 8000, 2000
 
 # Chosen on the development splits of SapiMouse, Balabit and KMT.
 # The ridge of WCCN allows for noise in the covariance and, by generated data, in the profiles.
@@ -21,7 +25,6 @@ PROFILE_RIDGE = 2.0  # times the root of the people, over the chunks per person
 DRIFT = 0.05
 SHARPNESS = 3.0  # of the soft maximum, per standard deviation of impostor scores
 COHORT_WEIGHT = 2 / 3  # the share of it that is subtracted
-FOREIGN = 2.5  # times the usual distance of a training user from the centre
 
 TINY = 1e-12
 
@@ -34,7 +37,6 @@ class Population:
     ridge: float
     impostors: Floats  # unit vectors
     makers: Ints
-    radius: float  # the median length of the training users' mean vectors
 
     def directions(self, profiles: Floats, people: Ints) -> Floats:
         """profiles @ inverse(covariance + ridge), scaled by the spread of impostors' scores."""
@@ -54,16 +56,26 @@ class Population:
 @dataclass(frozen=True, eq=False)
 class Gallery:
     shapes: Shapes
+    chunk_size: float
     directions: Floats  # by person; NaN for one with no pointer events
     cohort: Ints
     population: Population | None  # needed only to take further profiles
 
     @classmethod
-    def fit(cls, terms: Floats, people: Ints, profiles: int) -> "Gallery":
-        """From the chunks of the training users, who become the cohort."""
-        shapes, cohort = Shapes.fit(terms, people), np.unique(people)
-        vectors = shapes.vectors(terms)
+    def fit(cls, chunks: Sequence[Sequence[Ints]], chunk_size: float) -> "Gallery":
+        """From each person's chunks. Those who are not training users are only enrolled."""
+        present = np.flatnonzero([len(own) for own in chunks])
+        training = present[evenly(len(present), MOST_TRAINING_USERS)]
+        kept = [evenly(len(chunks[user]), MOST_CHUNKS // len(training)) for user in training]
+        people = np.repeat(training, [len(own) for own in kept])
+        learnt = [chunks[user][at] for user, own in zip(training, kept, strict=True) for at in own]
+        shapes, vectors = Shapes.fit(learnt, people)
         means, position = person_means(vectors, people)
+        profiles = np.full((len(chunks), vectors.shape[1]), np.nan, np.float32)
+        profiles[training] = means
+        for person in np.setdiff1d(present, training).tolist():
+            profiles[person] = shapes.of(chunks[person])
+
         each = len(vectors) / len(means)
         within = (vectors - means[position]) / len(vectors) ** 0.5
         scatter = np.vstack([within, means * (DRIFT * each**0.5 / len(means)) ** 0.5])
@@ -72,25 +84,14 @@ class Gallery:
         if len(scatter) >= scatter.shape[1]:
             scatter = scatter.T @ scatter
         some = evenly(len(vectors), Z_NORM_CHUNKS)
-        radius = float(np.median(np.linalg.norm(means, axis=1)))
-        population = Population(scatter, ridge, _unit(vectors[some]), people[some], radius)
-        directions = np.full((profiles, vectors.shape[1]), np.nan, np.float32)
-        directions[cohort] = population.directions(means, cohort)
-        return cls(shapes, directions, cohort, population)
+        population = Population(scatter, ridge, _unit(vectors[some]), people[some])
+        profiles[present] = population.directions(profiles[present], present)
+        return cls(shapes, chunk_size, profiles, training, population)
 
-    def is_foreign(self, terms: Floats) -> bool:
-        """Whether any of these people is unlike most training users, as on another recorder.
-
-        Z-norm and the cohort may know nobody like them, and such people then pass for each other.
-        """
+    def updated(self, chunks: Sequence[Sequence[Ints]], changed: Ints) -> "Gallery":
+        """From these people's chunks, enrolled as those are who are not training users."""
         assert self.population
-        distances = np.linalg.norm(self.shapes.vectors(terms), axis=1)
-        return bool((distances > FOREIGN * self.population.radius).any())
-
-    def updated(self, terms: Floats, changed: Ints) -> "Gallery":
-        """From these people's terms, enrolled as those are who are not training users."""
-        assert self.population
-        profiles = self.shapes.vectors(terms)
+        profiles = np.array([self.shapes.of(own) for own in chunks], np.float32)
         if (has := ~np.isnan(profiles).all(axis=1)).any():
             profiles[has] = self.population.directions(profiles[has], changed[has])
         return replace(self, directions=placed(self.directions, changed, profiles))
@@ -103,9 +104,13 @@ class Gallery:
     def _cohort(self) -> Floats:
         return self._doubles[self.cohort]
 
-    def scores(self, terms: Floats, claims: Ints, makers: Ints | None = None) -> Floats:
+    def vectors(self, probes: Iterable[Ints]) -> Floats:
+        """Of length 1, or NaN for a probe with no codes."""
+        rows = [self.shapes.of(cut(codes, self.chunk_size)) for codes in probes]
+        return _unit(np.reshape(rows, (-1, self.directions.shape[1])).astype(float))
+
+    def scores(self, vectors: Floats, claims: Ints, makers: Ints | None = None) -> Floats:
         """Probes by claims. Held-out trials give `makers`, who then leave the cohort."""
-        vectors = _unit(self.shapes.vectors(terms).astype(float))
         if 2 * len(claims) > len(self.directions):  # quicker than copying most of them
             every = vectors @ self._doubles.T
             scores, others = every[:, claims], every[:, self.cohort]

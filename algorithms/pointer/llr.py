@@ -4,21 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from samehand.algorithms.pointer.alone import log_ratio
 from samehand.algorithms.pointer.calibration import ByLength
-from samehand.algorithms.pointer.chunks import MOST_TRAINING_USERS, Chunks, codes_of, cut
+from samehand.algorithms.pointer.chunks import Chunks, codes_of
 from samehand.algorithms.pointer.codes import PointerCodes
-from samehand.algorithms.pointer.gallery import Gallery
+from samehand.algorithms.pointer.gallery import MOST_TRAINING_USERS, Gallery
 from samehand.algorithms.pointer.shapes import Quantiles
-from samehand.algorithms.pointer.two_covariance import TwoCovariance
 from samehand.core.arrays import Floats, Ints, Rng
 from samehand.errors import NotApplicable
 from samehand.plugins.interfaces import Algorithm
 from samehand.plugins.samples import Enrolment, Samples
 
-# With so many codes to learn from, the two scorers weigh alike. Chosen on the development splits
-# of SapiMouse, Balabit and KMT.
-EVEN_CODES = 400_000
-FEW_PEOPLE = 8  # one more changes the population too much to keep it; set by hand
+# Chosen on the development splits of SapiMouse, Balabit and KMT.
+FEW_PEOPLE = 8  # up to so many, each also has a one-class model,
+ONE_CLASS_WEIGHT = 2  # which weighs as much as this many of the people
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,6 @@ class PointerLlr(Algorithm):
 
     Cosine scoring after within-class covariance normalisation (WCCN; Hatch, Kajarekar and Stolcke
     2006), with Z-norm, cohort normalisation and a calibration that depends on the probe's length.
-    It is fused with a two-covariance model (Brümmer and de Villiers 2010), which needs less data.
 
     without: measures, or families of them, to leave out.
     """
@@ -42,37 +40,27 @@ class PointerLlr(Algorithm):
         if not any(map(len, codes_of(enrolment.samples, view))):
             raise NotApplicable("needs pointer events in the enrolment")
         chunks = Chunks.of(enrolment.filled(enrolment.profiles + MOST_TRAINING_USERS), view)
-        training, own = chunks.training(), chunks.by_person(np.arange(len(chunks.users)))
-        users, learnt = chunks.users[training], [chunks.codes[at] for at in training]
-        quantiles = Quantiles.fit(learnt)
-        each = quantiles.statistics(([codes] for codes in learnt), len(learnt))
-        others = np.setdiff1d(np.arange(enrolment.profiles), users)
-        rest = quantiles.statistics((own[person] for person in others), len(others))
-        gaussian = TwoCovariance.fit(each, users, chunks.people).updated(rest, others)
-        model = PointerModel(view, quantiles, chunks.size, gaussian, None, 1.0)
-        if (people := len(np.unique(users))) == 1:
-            return model
-        gallery = Gallery.fit(each.terms, users, chunks.people).updated(rest.terms, others)
+        own, people = chunks.by_person(np.arange(len(chunks.users))), np.unique(chunks.users)
+        few = people if len(people) <= FEW_PEOPLE else people[:0]
+        alone = [(person, Quantiles.fit(own[person])) for person in few.tolist()]
+        if len(people) == 1:
+            return PointerModel(view, alone, None)
+        gallery = Gallery.fit(own, chunks.size)
         if enrolment.background:  # it takes no further profiles, and a run may hold many
             gallery = replace(gallery, population=None)
-        calibration = ByLength.fit(chunks, quantiles, training, each.terms)
-        odds = float(np.sqrt(EVEN_CODES / each.counts.sum()) + 1 / (people - 1) ** 2)
-        return replace(model, compared=(gallery, calibration), share=odds / (1 + odds))
+        return PointerModel(view, alone, (gallery, ByLength.fit(chunks)))
 
 
 @dataclass(frozen=True, eq=False)
 class PointerModel:
-    """A weighted mean of two log-likelihood ratios."""
+    """The fewer people there are to compare with, the more each one's own data counts."""
 
     view: PointerCodes
-    quantiles: Quantiles
-    chunk_size: float
-    gaussian: TwoCovariance
-    compared: tuple[Gallery, ByLength] | None  # None for a person alone
-    share: float  # of `gaussian`: the fewer the people and their codes, the larger
+    alone: list[tuple[int, Quantiles]]  # profiles, and their one-class models
+    compared: tuple[Gallery, ByLength] | None
 
     def updated(self, enrolment: Enrolment, changed: Ints) -> "PointerModel":
-        if not self.compared or np.isfinite(self.gaussian.profiles[:, 0]).sum() <= FEW_PEOPLE:
+        if self.alone or not self.compared:
             raise NotApplicable("has too few people to compare with")
         (gallery, calibration), people = self.compared, enrolment.only(changed)
         if not gallery.population:
@@ -80,20 +68,20 @@ class PointerModel:
         people = replace(people, samples=people.samples.apart())
         own: list[list[Ints]] = [[] for _ in changed]
         if "pointer" in people.samples.recordings.tables:
-            chunks = Chunks.of(people, self.view, self.chunk_size)
+            chunks = Chunks.of(people, self.view, gallery.chunk_size)
             own = chunks.by_person(np.arange(len(chunks.users)))
-        found = self.quantiles.statistics(own, len(own))
-        if enrolment.profiles <= MOST_TRAINING_USERS and gallery.is_foreign(found.terms):
-            raise NotApplicable("must learn from people who are so unlike the others")
-        compared = gallery.updated(found.terms, changed), calibration
-        return replace(self, gaussian=self.gaussian.updated(found, changed), compared=compared)
+        return replace(self, compared=(gallery.updated(own, changed), calibration))
 
     def score(self, probes: Samples, claims: Ints) -> Floats:
-        chunks = (cut(codes, self.chunk_size) for codes in codes_of(probes, self.view))
-        found = self.quantiles.statistics(chunks, len(probes))
-        ratios = self.gaussian.log_ratios(found, claims)
+        one_class = np.full((len(probes), len(claims)), np.nan)
+        for person, own in self.alone:
+            for column in np.flatnonzero(claims == person):
+                one_class[:, column] = [log_ratio(own, p) for p in codes_of(probes, self.view)]
         if self.compared is None:
-            return ratios
+            return one_class
         gallery, calibration = self.compared
-        compared = calibration(gallery.scores(found.terms, claims), found.counts.sum(axis=(1, 2)))
-        return self.share * ratios + (1 - self.share) * compared
+        sizes = probes.recordings.view(self.view).sizes[probes.members.values]
+        scores = gallery.scores(gallery.vectors(codes_of(probes, self.view)), claims)
+        ratios = calibration(scores, np.bincount(probes.members.group, sizes, len(probes)))
+        share = ONE_CLASS_WEIGHT / (len(self.alone) + ONE_CLASS_WEIGHT)
+        return share * one_class + (1 - share) * ratios if self.alone else ratios

@@ -37,11 +37,11 @@ ALL = Classes(0, 1)
 
 
 def by_size(values: Floats, *edges: float) -> Classes:
-    return Classes(np.less_equal.outer(edges, values).sum(axis=0, dtype=np.uint8), len(edges) + 1)
+    return Classes(sum((values >= edge).view(np.uint8) for edge in edges), len(edges) + 1)
 
 
 def by_heading(vectors: Array, sectors: int) -> Classes:
-    turns = np.fmax(np.angle(vectors) / (2 * np.pi) + 1, 0)  # 0 where undefined
+    turns = np.nan_to_num(np.angle(vectors)) / (2 * np.pi) + 1
     return Classes((turns * sectors + 0.5).astype(np.uint8) % sectors, sectors)
 
 
@@ -64,8 +64,8 @@ def only(condition: Bools, values: Array) -> Array:
 
 
 def before(values: Array, steps: int = 1) -> Array:
-    shifted = np.empty(len(values), np.promote_types(values.dtype, np.float32))
-    shifted[:steps], shifted[steps:] = np.nan, values[:-steps]
+    shifted = np.full(len(values), np.nan, np.result_type(values, np.float32))
+    shifted[steps:] = values[:-steps]
     return shifted
 
 
@@ -73,13 +73,6 @@ def after(values: Array) -> Array:
     return before(values[::-1])[::-1]
 
 
-def latest(marked: Bools) -> Ints:
-    """The position of the last mark at or before each position, or else 0."""
-    return np.maximum.accumulate(np.where(marked, np.arange(len(marked)), 0))
-
-
 def change(values: Array, groups: Ints) -> Array:
     """The difference from the previous value of the same group."""
-    changes = values - before(values)
-    changes[1:][groups[1:] != groups[:-1]] = np.nan
-    return np.asarray(changes)
+    return only(groups == before(groups), values - before(values))

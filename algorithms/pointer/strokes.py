@@ -16,19 +16,19 @@ from samehand.algorithms.pointer.measures import (
     amount,
     before,
     by_heading,
+    by_size,
     change,
     heading,
     only,
     signed,
 )
-from samehand.algorithms.pointer.steps import SHORTEST_PAIR_MS
 from samehand.core.arrays import Floats, Ints
 
 # Chosen on the development splits of SapiMouse, Balabit and KMT.
-REST_MS = 800
-SHORTEST_REACH_PX = 40
+REST_MS, SHORTEST_PAIR_MS = 800, 8  # the latter is of two steps
+SHORTEST_REACH_PX, REACHES_PX = 40, (200, 500)
 DEPARTED_PX = 6
-LEAVING_PX, ARRIVING_PX = (3, 10, 30, 100), (1.5, 10, 100)  # radii round the two ends
+LEAVING_PX, ARRIVING_PX = (3, 10, 30, 100), (1.5, 4, 10, 30, 100)  # radii round the two ends
 APPROACH_MS = 100, 200, 350, 600  # before the button
 ONSETS = (0.02, 0.1), (0.1, 0.5)  # from and to, as shares of the chord
 TARGET_PX = 10  # the width in Fitts's index of difficulty, as the true one is unknown
@@ -52,8 +52,7 @@ def of_strokes(events: Events, moves: Ints, first: Ints) -> Iterator[Measure]:
         return np.fmax.reduceat(values, first)
 
     def total(values: Floats) -> Floats:
-        """Of those that are defined. None is negative."""
-        return np.add.reduceat(np.fmax(values, 0), first)
+        return np.add.reduceat(np.nan_to_num(values), first)
 
     def neighbour(move: Ints, offset: int) -> tuple[Array, Floats]:
         event = (move + offset).clip(0, len(events.kind) - 1)
@@ -90,6 +89,7 @@ def of_strokes(events: Events, moves: Ints, first: Ints) -> Iterator[Measure]:
     duration, difficulty = only(reaches, since[last]), np.log2(reach / TARGET_PX)
     progress = gone / chord[stroke]  # from 0 to 1 along the chord; sideways is imaginary
     yield "stroke_time_per_bit", amount(duration / difficulty * TIME_GAIN), purpose
+    yield "stroke_duration", amount(only(aims, duration)), by_size(reach, *REACHES_PX)
     yield "stroke_moves_per_bit", amount(count / difficulty * COUNT_GAIN), aiming
     yield "stroke_detour", amount((total(length) / reach - 1).clip(0) * DETOUR_GAIN), purpose
     yield "stroke_overshoot", amount((most(progress.real) - 1).clip(0) * reach), purpose
@@ -108,7 +108,8 @@ def of_strokes(events: Events, moves: Ints, first: Ints) -> Iterator[Measure]:
     peak = only(reaches, most(speed))
     rise = least(only(speed == peak[stroke], since))
     slowed = least(only((since > rise[stroke]) & (speed < peak[stroke] * SLOW_SHARE), since))
-    yield "stroke_peak_speed", amount(peak / reach**PEAK_POWER * PEAK_GAIN), purpose
+    for classes in (purpose, by_heading(chord, 4)):
+        yield "stroke_peak_speed", amount(peak / reach**PEAK_POWER * PEAK_GAIN), classes
     yield "stroke_rise_time", amount(rise), purpose
     yield "stroke_fall_time", amount(slowed - rise), aiming
     yield "stroke_homing_time", amount(duration - slowed), aiming

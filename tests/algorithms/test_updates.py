@@ -10,7 +10,7 @@ import samehand
 from samehand.algorithms.evidence.cohort import AgainstCohort
 from samehand.algorithms.keys import regression
 from samehand.algorithms.keys.fixed_text import FixedText
-from samehand.algorithms.pointer import chunks
+from samehand.algorithms.pointer import gallery
 from samehand.algorithms.pointer.llr import PointerLlr
 from samehand.core.arrays import Rows
 from samehand.core.trials import Fold
@@ -69,7 +69,7 @@ def test_a_new_person_changes_no_score_of_the_others(system):
 
 
 def test_a_new_pointer_profile_is_that_of_someone_beyond_the_training_users(monkeypatch):
-    monkeypatch.setattr(chunks, "MOST_TRAINING_USERS", 8)
+    monkeypatch.setattr(gallery, "MOST_TRAINING_USERS", 8)
     enrolment, probes = split(SYSTEMS["pointer-llr"])
     model, others = fitted(enrolment, "pointer-llr"), np.arange(1, 16, 2)
     again = enrolment.update(model, others)

@@ -5,10 +5,9 @@ import polars as pl
 import pytest
 from scipy.special import logsumexp
 from sklearn.metrics import roc_auc_score
-from sklearn.preprocessing import normalize
 
 import samehand
-from samehand.algorithms.pointer import chunks, gallery
+from samehand.algorithms.pointer import gallery
 from samehand.algorithms.pointer.codes import PointerCodes
 from samehand.algorithms.pointer.llr import PointerLlr
 from samehand.core.arrays import Rows
@@ -101,7 +100,7 @@ def test_background_people_serve_as_a_cohort(corpus):
 
 
 def test_people_past_the_limit_on_training_users_are_still_recognised(corpus, monkeypatch):
-    monkeypatch.setattr(chunks, "MOST_TRAINING_USERS", 8)
+    monkeypatch.setattr(gallery, "MOST_TRAINING_USERS", 8)
     scores, genuine = tried(corpus, fitted(replace(corpus)))
     assert auc(scores[:, 1::2], genuine[:, 1::2]) > 0.85
 
@@ -114,16 +113,14 @@ def test_longer_probes_carry_more_evidence(corpus):
 
 
 def test_scores_match_their_formula(corpus):
-    model = fitted(corpus)
-    fit, codes = model.compared[0], Workspace.of(corpus).view(PointerCodes())
-    terms = model.quantiles.statistics([[codes[sample]] for sample in range(5)], 5).terms
-    vectors = normalize(fit.shapes.vectors(terms).astype(float))
+    fit, _ = fitted(corpus).compared
+    vectors = fit.vectors(Workspace.of(corpus).view(PointerCodes()).take(np.arange(5)))
     cosines = vectors @ fit.directions.T
     for claim in range(16):
         cohort = np.where(np.arange(16) == claim, 0, cosines) * gallery.SHARPNESS
         best = logsumexp(cohort, axis=1) / gallery.SHARPNESS
         expected = cosines[:, claim] - gallery.COHORT_WEIGHT * best
-        assert fit.scores(terms, np.array([claim]))[:, 0] == pytest.approx(expected)
+        assert fit.scores(vectors, np.array([claim]))[:, 0] == pytest.approx(expected)
 
 
 def test_it_abstains_where_a_probe_or_a_profile_has_no_events(corpus):
@@ -138,14 +135,3 @@ def test_it_abstains_where_a_probe_or_a_profile_has_no_events(corpus):
     assert np.array_equal(np.isnan(scores), genuine[:, [5]] | (np.arange(16) == 3))
     with pytest.raises(NotApplicable, match="pointer events"):
         loop.enrol(gappy, Fold("", np.flatnonzero(silent), None), 0)[0].fit(PointerLlr())
-
-
-def test_a_newcomer_from_another_recorder_needs_a_whole_fit(corpus):
-    theirs = pl.col("sample").is_in(np.flatnonzero(corpus.users == 15).tolist())
-    slower = pl.when(theirs).then(pl.col("time") * 7).otherwise("time")
-    other = replace(corpus, tables={"pointer": corpus.tables["pointer"].with_columns(time=slower)})
-    model, fold = fitted(corpus, 15), Fold("", np.flatnonzero(corpus.sessions < 2), None)
-    updated = loop.enrol(corpus, fold, 0)[0].update(model, np.array([15]))
-    assert np.isfinite(tried(corpus, updated)[0]).all()
-    with pytest.raises(NotApplicable, match="unlike the others"):
-        loop.enrol(other, fold, 0)[0].update(model, np.array([15]))

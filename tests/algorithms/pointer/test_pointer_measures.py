@@ -48,25 +48,22 @@ BY_HAND = {
     "step_interval": amount([[NAN, 10, 20, 20, 100]]),
     "step_hesitation": amount([[NAN, NAN, NAN, NAN, 100]]),
     "step_length": amount([[NAN, 50, 50, 110, 10]]),
-    "step_speed": amount([[NAN, NAN, 100 / 30, 160 / 40, 120 / 120]], 100),
+    "step_speed": amount([[NAN, 5, 2.5, 5.5, 0.1]], 50),
     "step_heading": heading([[NAN, SLANT, -SLANT, 0, math.pi]]),
-    "step_bearing": heading([[NAN] * 5 + [math.pi / 2]]),
-    "step_axis_change": signed(
-        [[NAN, NAN, 80 / 31**0.5, -180 / 111**0.5], [NAN, NAN, -40 / 41**0.5, 40]], 0.3
-    ),
-    "step_straight_run": amount([[NAN] * 5, [NAN, NAN, NAN, NAN, 100]], 3),
+    "step_peak_length": amount([[NAN, NAN, NAN, 110, NAN]]),
     "step_signed_turn": signed([[NAN, NAN, -2 * SLANT, SLANT]], 0.03),
-    "step_growth": signed(np.log([[NAN, NAN, 1, 110 / 50, 10 / 110]]), 0.05),
+    "step_acceleration": signed(np.log([[NAN, NAN, 2.5 / 5, 5.5 / 2.5, 0.1 / 5.5]]), 0.05),
     "stroke_reach": amount([[160]]),
+    "stroke_duration": amount([[150]]),
     "stroke_time_per_bit": amount([[150 / 4]], 2),
     "stroke_detour": amount([[220 / 160 - 1]], 300),
     "stroke_overshoot": amount([[10]]),
     "stroke_bow": signed([[40 / 160]], 0.03),
     "stroke_first_heading": heading([[SLANT]]),
     "stroke_leaving": amount([[10], [10], [10], [50]]),
-    "stroke_arriving": amount([[180], [200], [220]]),
+    "stroke_arriving": amount([[180], [180], [200], [200], [220]]),
     "stroke_approach": amount([[0], [100], [160], [160]]),
-    "stroke_peak_speed": amount([[4 / 160**0.7]], 1000),  # 160 pixels in two steps of 20 ms
+    "stroke_peak_speed": amount([[4 / 160**0.7]] * 2, 1000),  # 160 pixels in two steps of 20 ms
     "stroke_rise_time": amount([[50]]),
     "click_hold": amount([[91, 70]] * 2),
     "click_hold_change": signed([[NAN, -21]], 5),
@@ -74,7 +71,6 @@ BY_HAND = {
     "click_double_gap": amount([[NAN, 79]]),
     "click_double_interval": amount([[NAN, 170]]),
     "click_slip": amount([[2, 0]], 5),
-    "click_dwell": amount([[171, 320]]),
     "click_pause_before": amount([[80, NAN]] * 2),
     "click_pause_after": amount([[NAN, 130]] * 2),
     "click_next_heading": heading([[NAN, math.pi / 2]]),
@@ -82,26 +78,11 @@ BY_HAND = {
 }
 
 
-# A press; four moves with one halt among them; and a press 50 pixels away.
-TRIP = [(0, DOWN, 0), (90, UP, 0), (200, MOVE, 5j), (220, MOVE, 9j), (400, MOVE, 20j)]
-TRIP += [(430, MOVE, -30 + 40j), (800, DOWN, -30 + 40j)]
-OF_TRIP = {
-    "trip_reach": amount([[NAN, 50]]),
-    "trip_heading": heading([[NAN, math.pi - SLANT]]),
-    "trip_axis_reach": signed([[NAN, -30], [NAN, 40]], 10),
-    "trip_duration": amount([[NAN, 800 / 4]]),
-    "trip_moving_time": amount([[NAN, 50]]),
-    "trip_halts": amount([[NAN, 1]], 10),
-    "trip_drift": amount([[9, 0], [50, 0]], 3),
-    "trip_drift_heading": heading([[math.pi / 2, NAN], [math.pi - SLANT, NAN]]),
-}
-
-
-@pytest.mark.parametrize("name", BY_HAND | OF_TRIP)
+@pytest.mark.parametrize("name", BY_HAND)
 def test_a_measure_has_the_value_worked_by_hand(name):
-    time, kind, place = map(np.array, zip(*(TRIP if name in OF_TRIP else SCENE), strict=True))
+    time, kind, place = map(np.array, zip(*SCENE, strict=True))
     events = Events(0 * kind, time.astype(float), place, kind, np.ones_like(kind))
-    expected = np.array((BY_HAND | OF_TRIP)[name])
+    expected = np.array(BY_HAND[name])
     with np.errstate(all="ignore"):
         measures = list(families(events)[family_of()[name]][1])
     found = [levels[: expected.shape[1]] for called, levels, _ in measures if called == name]
@@ -130,10 +111,10 @@ def test_bad_names_are_refused():
     with pytest.raises(InputError, match="Did you mean 'click_hold'"):
         PointerLlr(without=("click_held",))
     with pytest.raises(InputError, match="every pointer measure"):
-        PointerLlr(without=("steps", "strokes", "clicks", "trips", "wheel_interval"))
+        PointerLlr(without=("steps", "strokes", "clicks", "wheel_interval"))
 
 
 def test_the_manual_lists_every_measure():
     manual = (Path(__file__).parents[3] / "docs/models.md").read_text(encoding="utf-8")
-    listed = re.findall(r"`((?:step|stride|stroke|click|trip|wheel)_\w+)`", manual)
+    listed = re.findall(r"`((?:step|stride|stroke|click|wheel)_\w+)`", manual)
     assert set(listed) == set(family_of())
