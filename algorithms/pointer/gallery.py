@@ -14,7 +14,7 @@ from samehand.core.arrays import Floats, Ints, evenly, placed
 
 # Set by hand, to bound the cost.
 MOST_TRAINING_USERS = 400  # they are also the cohort
-MOST_CHUNKS, Z_NORM_CHUNKS = 8000, 2000
+MOST_CHUNKS, Z_NORM_CHUNKS, BLOCK_PEOPLE = 8000, 2000, 500
 
 # Chosen on the development splits of SapiMouse, Balabit and KMT.
 # The ridge of WCCN allows for noise in the covariance and, by generated data, in the profiles.
@@ -25,6 +25,7 @@ PROFILE_RIDGE = 2.0  # times the root of the people, over the chunks per person
 DRIFT = 0.05
 SHARPNESS = 3.0  # of the soft maximum, per standard deviation of impostor scores
 COHORT_WEIGHT = 2 / 3  # the share of it that is subtracted
+LOOKALIKE = 7.0  # standard deviations: too high a score for one enrolment on another's profile
 
 TINY = 1e-12
 
@@ -59,6 +60,7 @@ class Gallery:
     chunk_size: float
     directions: Floats  # by person; NaN for one with no pointer events
     cohort: Ints
+    strays: Ints  # people whom these scores do not tell from their own kind
     population: Population | None  # needed only to take further profiles
 
     @classmethod
@@ -85,16 +87,21 @@ class Gallery:
             scatter = scatter.T @ scatter
         some = evenly(len(vectors), Z_NORM_CHUNKS)
         population = Population(scatter, ridge, _unit(vectors[some]), people[some])
-        profiles[present] = population.directions(profiles[present], present)
-        return cls(shapes, chunk_size, profiles, training, population)
+        directions = profiles.copy()
+        directions[present] = population.directions(profiles[present], present)
+        strays = _strays(profiles[present], present, directions)
+        return cls(shapes, chunk_size, directions, training, strays, population)
 
     def updated(self, chunks: Sequence[Sequence[Ints]], changed: Ints) -> "Gallery":
         """From these people's chunks, enrolled as those are who are not training users."""
         assert self.population
         profiles = np.array([self.shapes.of(own) for own in chunks], np.float32)
+        directions = profiles.copy()
         if (has := ~np.isnan(profiles).all(axis=1)).any():
-            profiles[has] = self.population.directions(profiles[has], changed[has])
-        return replace(self, directions=placed(self.directions, changed, profiles))
+            directions[has] = self.population.directions(profiles[has], changed[has])
+        directions = placed(self.directions, changed, directions)
+        strays = np.union1d(self.strays, _strays(profiles, changed, directions))
+        return replace(self, directions=directions, strays=strays)
 
     @cached_property
     def _doubles(self) -> Floats:
@@ -118,6 +125,20 @@ class Gallery:
             scores, others = vectors @ self._doubles[claims].T, vectors @ self._cohort.T
         best = soft_maximum(claims, self.cohort, others, SHARPNESS, makers)
         return np.asarray(scores - COHORT_WEIGHT * best)
+
+
+def _strays(profiles: Floats, people: Ints, directions: Floats) -> Ints:
+    """Those of these people who pass for another in `directions`, and those others.
+
+    Z-norm and the cohort know too few like them, as when they share another recorder.
+    """
+    found = [people[:0]]
+    for start in range(0, len(people), BLOCK_PEOPLE):
+        block = slice(start, start + BLOCK_PEOPLE)
+        rows, claims = np.nonzero(_unit(profiles[block]) @ directions.T > LOOKALIKE)
+        makers = people[block][rows]
+        found += [makers[makers != claims], claims[makers != claims]]
+    return np.unique(np.concatenate(found))
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -48,7 +48,11 @@ class PointerLlr(Algorithm):
         gallery = Gallery.fit(own, chunks.size)
         if enrolment.background:  # it takes no further profiles, and a run may hold many
             gallery = replace(gallery, population=None)
-        return PointerModel(view, alone, (gallery, ByLength.fit(chunks)))
+        model = PointerModel(view, alone, (gallery, ByLength.fit(chunks)))
+        if alone or 2 * len(gallery.strays) > len(people):  # then they are the population
+            return model
+        strays = gallery.strays[gallery.strays < enrolment.profiles]
+        return replace(model, strays=Strays.fit(enrolment, strays, view))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +62,7 @@ class PointerModel:
     view: PointerCodes
     alone: list[tuple[int, Quantiles]]  # profiles, and their one-class models
     compared: tuple[Gallery, ByLength] | None
+    strays: "Strays | None" = None
 
     def updated(self, enrolment: Enrolment, changed: Ints) -> "PointerModel":
         if self.alone or not self.compared:
@@ -70,7 +75,10 @@ class PointerModel:
         if "pointer" in people.samples.recordings.tables:
             chunks = Chunks.of(people, self.view, gallery.chunk_size)
             own = chunks.by_person(np.arange(len(chunks.users)))
-        return replace(self, compared=(gallery.updated(own, changed), calibration))
+        gallery, strays = gallery.updated(own, changed), self.strays
+        if np.isin(changed, gallery.strays).any():
+            strays = Strays.fit(enrolment, gallery.strays, self.view)
+        return replace(self, compared=(gallery, calibration), strays=strays)
 
     def score(self, probes: Samples, claims: Ints) -> Floats:
         one_class = np.full((len(probes), len(claims)), np.nan)
@@ -83,5 +91,33 @@ class PointerModel:
         sizes = probes.recordings.view(self.view).sizes[probes.members.values]
         scores = gallery.scores(gallery.vectors(codes_of(probes, self.view)), claims)
         ratios = calibration(scores, np.bincount(probes.members.group, sizes, len(probes)))
+        if self.strays:
+            return self.strays.capped(ratios, probes, claims)
         share = ONE_CLASS_WEIGHT / (len(self.alone) + ONE_CLASS_WEIGHT)
         return share * one_class + (1 - share) * ratios if self.alone else ratios
+
+
+@dataclass(frozen=True, eq=False)
+class Strays:
+    """People who are unlike the population, with a model that is fitted on them alone."""
+
+    people: Ints  # ascending
+    model: PointerModel
+
+    @classmethod
+    def fit(cls, enrolment: Enrolment, people: Ints, view: PointerCodes) -> "Strays | None":
+        if len(people) < 2:  # one may match a background person, who cannot be claimed
+            return None
+        own = enrolment.only(people)
+        own = replace(own, samples=own.samples.apart(), background=None)
+        try:
+            return cls(people, PointerLlr(view.without).fit(own, np.random.default_rng(own.seed)))
+        except NotApplicable:  # they are copies of each other
+            return None
+
+    def capped(self, ratios: Floats, probes: Samples, claims: Ints) -> Floats:
+        """A claim on one of them must hold against their own kind as well."""
+        if (theirs := np.isin(claims, self.people)).any():
+            own = self.model.score(probes, self.people.searchsorted(claims[theirs]))
+            ratios[:, theirs] = np.minimum(ratios[:, theirs], own)
+        return ratios

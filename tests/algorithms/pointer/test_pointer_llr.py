@@ -16,6 +16,7 @@ from samehand.core.trials import Fold
 from samehand.errors import NotApplicable
 from samehand.evaluation import loop
 from samehand.modalities.pointer import BUTTONS, POINTER_EVENTS
+from samehand.plugins import codec
 from samehand.plugins.samples import Samples
 from samehand.plugins.workspace import Workspace
 
@@ -135,3 +136,25 @@ def test_it_abstains_where_a_probe_or_a_profile_has_no_events(corpus):
     assert np.array_equal(np.isnan(scores), genuine[:, [5]] | (np.arange(16) == 3))
     with pytest.raises(NotApplicable, match="pointer events"):
         loop.enrol(gappy, Fold("", np.flatnonzero(silent), None), 0)[0].fit(PointerLlr())
+
+
+@pytest.mark.parametrize("added", [True, False])
+def test_people_from_another_recorder_do_not_pass_for_each_other(corpus, monkeypatch, added):
+    monkeypatch.setattr(gallery, "MOST_TRAINING_USERS", 12)
+    late = np.arange(12, 16) if added else np.arange(3, 16, 4)  # never trained on
+    theirs = pl.col("sample").is_in(np.flatnonzero(np.isin(corpus.users, late)).tolist())
+    coarse = pl.when(theirs).then((pl.col("time") / 50).round() * 50).otherwise("time")
+    mixed = replace(corpus, tables={"pointer": corpus.tables["pointer"].with_columns(time=coarse)})
+    enrolment = loop.enrol(mixed, Fold("", np.flatnonzero(mixed.sessions < 2), None), 0)[0]
+    model = fitted(mixed, 12 if added else 16)
+    for changed in np.split(late, [1]) if added else []:
+        earlier = codec.loads(codec.dumps(model))
+        model = enrolment.only(np.arange(changed[-1] + 1)).update(earlier, changed)
+
+    scores, genuine = tried(mixed, model)
+    among = np.ix_(genuine[:, late].any(axis=1), late)
+    unguarded, _ = tried(mixed, replace(model, strays=None))
+    assert (unguarded[among][~genuine[among]] > 0).mean() > 0.8
+    assert (scores[among][~genuine[among]] > 0).mean() < 0.2
+    assert (scores[among][genuine[among]] > 0).mean() > 0.7
+    assert np.array_equal(np.delete(scores, late, axis=1), np.delete(unguarded, late, axis=1))
