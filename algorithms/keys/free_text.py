@@ -74,9 +74,10 @@ class FreeText(Algorithm):
         enrolment, own = enrolment.for_table("keys"), latest(enrolment)
         most = max(int(HELD_OUT_KEYS / lengths.mean()), FEWEST_HELD_OUT_PROBES)
         held_out, trials = _held_out(enrolment, most), []
-        if universal := self._of_background(enrolment, len(own.values), rng):
+        whole = latest(enrolment.whole) if enrolment.whole else own
+        if universal := self._of_background(enrolment, len(whole.values), rng):
             predictor = widened(universal, own.values, self.without)
-            if len(own) >= PEOPLE_TO_ADAPT and np.median(own.sizes) >= KEYS_TO_ADAPT:
+            if len(whole) >= PEOPLE_TO_ADAPT and np.median(whole.sizes) >= KEYS_TO_ADAPT:
                 people = _training(replace(enrolment, background=None), held_out)
                 predictor = adapted(predictor, people, self.steps, rng)
         else:

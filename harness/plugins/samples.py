@@ -129,6 +129,8 @@ class Enrolment:
             recordings hold the enrolled people's samples too, under the same numbers.
         graded: Trials whose truth may be learnt from, if the protocol has them.
         seed: That of the run, from which each fit gets its generator.
+        whole: If this fit only sets a verifier's thresholds, the enrolment of the model that will
+            decide. Choose how to use the background on that, so that both are of one kind.
     """
 
     samples: Samples
@@ -138,6 +140,7 @@ class Enrolment:
     background: "Enrolment | None" = None
     graded: Graded | None = None
     seed: int = 0
+    whole: "Enrolment | None" = None
 
     def fit(self, algorithm: Algorithm) -> Model:
         """The algorithm's model of this enrolment, fitted once for all who ask for it."""
@@ -210,4 +213,5 @@ class Enrolment:
         if self.graded:
             arrays += [self.graded.probes.members.values, self.graded.claims, self.graded.grades]
         digests = [hashlib.sha256(array.astype(np.int64).data).digest() for array in arrays]
-        return (*digests, self.profiles, self.seed, self.background and self.background.identity)
+        others = (each and each.identity for each in (self.background, self.whole))
+        return (*digests, self.profiles, self.seed, *others)

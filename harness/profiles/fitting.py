@@ -28,7 +28,7 @@ from samehand.profiles.background import Source
 from samehand.profiles.controls import Controls
 from samehand.profiles.evidence import least_evidence
 from samehand.profiles.settings import Settings
-from samehand.profiles.thresholds import GROWTH, Thresholds, thresholds
+from samehand.profiles.thresholds import GROWTH, StandingIn, Thresholds, thresholds
 
 log = logging.getLogger("samehand")
 
@@ -101,7 +101,8 @@ class Fitted:
         corpus, settings = enrolled.with_background, enrolled.settings
         workspace, everyone = Workspace.of(corpus), np.arange(len(corpus.people))
         with one_thread():
-            algorithm = enrolled.algorithm.settled(enrolled.enrolment(workspace))
+            algorithm = enrolled.algorithm.settled(enrolment := enrolled.enrolment(workspace))
+        algorithm = StandingIn(algorithm, enrolment) if enrolment.background else algorithm
         chosen = thresholds(
             corpus, workspace, algorithm, settings.far, settings.probe, settings.seed
         )

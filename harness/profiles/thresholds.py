@@ -1,12 +1,12 @@
 """Thresholds for a chosen FAR, from the enrolment data alone."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
 
-from samehand.core.arrays import Floats, Ints, Rows, evenly
+from samehand.core.arrays import Floats, Ints, Rng, Rows, evenly
 from samehand.core.corpus import Corpus
 from samehand.core.held_out import HELD_OUT_SHARE, STRANGER_GROUPS, stranger_groups
 from samehand.core.outcome import Outcome
@@ -15,7 +15,8 @@ from samehand.errors import NotApplicable
 from samehand.evaluation.jobs import one_thread
 from samehand.evaluation.loop import evaluate
 from samehand.metrics.thresholds import Tail, answered, by_size, pooled, unresolved
-from samehand.plugins.interfaces import Algorithm
+from samehand.plugins.interfaces import Algorithm, Model
+from samehand.plugins.samples import Enrolment
 from samehand.plugins.workspace import Workspace
 from samehand.profiles import devices
 from samehand.profiles.evidence import Deprived, least_evidence, listing
@@ -48,6 +49,17 @@ class Thresholds:
     def covers(self, sizes: Ints) -> bool:
         """Whether they hold for a gallery that has grown to profiles of these sizes."""
         return _represented(np.unique(sizes), self.sizes) and len(sizes) <= self.people * GROWTH
+
+
+@dataclass(frozen=True)
+class StandingIn(Algorithm):
+    """Another algorithm, which is told the enrolment that its fits set thresholds for."""
+
+    algorithm: Algorithm
+    whole: Enrolment = field(repr=False)
+
+    def fit(self, enrolment: Enrolment, rng: Rng) -> Model:
+        return replace(enrolment, whole=self.whole).fit(self.algorithm)
 
 
 def thresholds(

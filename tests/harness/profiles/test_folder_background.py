@@ -138,3 +138,19 @@ def test_a_newcomer_to_a_large_folder_needs_no_fit(monkeypatch, backgrounds):
     backgrounds.clear()
     enrol(table(2, 1, "new"))
     assert not backgrounds
+
+
+def test_thresholds_are_set_with_the_kind_of_model_that_decides(monkeypatch):
+    def calls(name):
+        seen, real = [], getattr(free_text, name)
+        monkeypatch.setattr(free_text, name, lambda *given: seen.append(given) or real(*given))
+        return seen
+
+    given = {"system": "free-text:steps=1", "background": OTHERS}
+    adapted, shared = calls("adapted"), calls("widened")
+    enrol(f"{TYPISTS}:users=7", **given)  # the background has typed more than any five of them
+    assert not shared
+    monkeypatch.setattr(free_text, "PEOPLE_TO_ADAPT", 4)
+    monkeypatch.setattr(free_text, "KEYS_TO_ADAPT", 1)
+    samehand.enrol("another", f"{TYPISTS}:users=4", checks=False, **given)
+    assert len(adapted) == 6  # on held-out samples, without each stranger, and on all
