@@ -55,12 +55,15 @@ class Job:
 
 
 def fits_first(jobs: list[Job], capacity: int) -> list[int]:
-    """An order for the jobs. A fold's slices wait for its fit, so several folds start together.
+    """An order for the jobs. A fold's slices wait for its fit, so later folds start before them.
 
     Only as many as can run at once, since a fit is kept for a limited while.
     """
-    folds = list(accumulate(int(job.first) for job in jobs))
-    return sorted(range(len(jobs)), key=lambda n: ((folds[n] - 1) // capacity, not jobs[n].first))
+    folds = accumulate(int(job.first) for job in jobs)
+    turns = [
+        (n, 0) if job.first else (n + capacity - 1, 1) for n, job in zip(folds, jobs, strict=True)
+    ]
+    return sorted(range(len(jobs)), key=turns.__getitem__)
 
 
 class Workers(typing.Protocol):

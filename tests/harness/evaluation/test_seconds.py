@@ -63,7 +63,7 @@ def test_a_shared_result_is_charged_to_the_thread_that_computes_it(time):
 
 @pytest.mark.parametrize(
     ("capacity", "order"),
-    [(1, [0, 1, 2, 3, 4, 5, 6]), (2, [0, 3, 1, 2, 4, 5, 6]), (8, [0, 3, 5, 1, 2, 4, 6])],
+    [(1, [0, 1, 2, 3, 4, 5, 6]), (2, [0, 3, 1, 2, 5, 4, 6]), (8, [0, 3, 5, 1, 2, 4, 6])],
 )
 def test_as_many_folds_are_fitted_at_once_as_there_are_workers(capacity, order):
     jobs = [SimpleNamespace(first=not index) for slices in (3, 2, 2) for index in range(slices)]
