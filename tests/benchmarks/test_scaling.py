@@ -195,12 +195,8 @@ def features(size, seed=SEED):
 
 @cache
 def prepared(template, size):
-    """With its views computed, since they are timed apart."""
-    corpus = load(template, size)
-    for name in registry.names(View):
-        with suppress(NotApplicable):
-            Workspace.of(corpus).view(name)
-    return corpus
+    """Each case computes its features anew, and is charged for them."""
+    return load(template, size)
 
 
 def fitting(name, work, size):
