@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -13,23 +14,34 @@ from samehand.cli.main import execute
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # as the command line has them
     os.environ.setdefault(variable, "1")
 
+# Imports, numba and parsers make many objects and little garbage. Looking through them as often as
+# Python would takes a sixth of the time.
+gc.set_threshold(200_000)
 
-@pytest.fixture(scope="session")
-def real_data():
-    """real_data("cmu") is the data folder; the test skips if that corpus is not in it."""
-    root = os.environ.get("SAMEHAND_DATA")
+CORPORA = os.environ.get("SAMEHAND_DATA")
+
+
+@pytest.fixture
+def real_data(empty_project, tmp_path_factory, monkeypatch):
+    """real_data("cmu") is the data folder; the test skips if that corpus is not in it.
+
+    The tests of a run that call it share a new cache, so that each corpus is parsed once.
+    """
+    base = tmp_path_factory.getbasetemp()
+    this_run = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
 
     def folder(*names):
         for name in names:
-            if not root or not (Path(root) / name).exists():
+            if not CORPORA or not (Path(CORPORA) / name).exists():
                 pytest.skip(f"needs the {name} corpus: set SAMEHAND_DATA (see docs/corpora.md)")
-        return Path(root)
+        monkeypatch.setenv("SAMEHAND_CACHE", str(this_run / "cache"))
+        return Path(CORPORA)
 
     return folder
 
 
 @pytest.fixture(autouse=True)
-def empty_project(real_data, tmp_path, monkeypatch):
+def empty_project(tmp_path, monkeypatch):
     """Each test starts in an empty folder, with no corpora and no stored results."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("SAMEHAND_DATA", raising=False)
