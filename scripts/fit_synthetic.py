@@ -176,7 +176,10 @@ def decompose(rows):
 def measure(corpus, traits):
     """The statistics of each trait, from the samples whose makers are named."""
     named = corpus.samples["user", "session"].with_row_index("sample").drop_nulls("user")
-    named = named.select("sample", "user", "session", practice=pl.int_range(pl.len()).over("user"))
+    named = named.with_columns(
+        col("user", "session").rank("dense"),  # numbers are quicker to group by than names
+        practice=pl.int_range(pl.len()).over("user"),
+    )
     tables, quantities = corpus.recordings.tables, {}
     if "keys" in tables:
         quantities |= key_quantities(
