@@ -15,7 +15,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # as the command l
     os.environ.setdefault(variable, "1")
 
 # Imports, numba and parsers make many objects and little garbage. Looking through them as often as
-# Python would takes a sixth of the time.
+# Python would takes up to a sixth of the time.
 gc.set_threshold(200_000)
 
 CORPORA = os.environ.get("SAMEHAND_DATA")
