@@ -10,13 +10,14 @@ from samehand.algorithms.pointer.chunks import Chunks, codes_of
 from samehand.algorithms.pointer.codes import PointerCodes
 from samehand.algorithms.pointer.gallery import MOST_TRAINING_USERS, Gallery
 from samehand.algorithms.pointer.shapes import Quantiles
+from samehand.algorithms.pointer.short import Short, is_short
 from samehand.core.arrays import Floats, Ints, Rng
 from samehand.errors import NotApplicable
 from samehand.plugins.interfaces import Algorithm
 from samehand.plugins.samples import Enrolment, Samples
 
 # Chosen on the development splits of SapiMouse, Balabit and KMT.
-FEW_PEOPLE = 8  # up to so many, each also has a one-class model,
+FEW_PEOPLE = 8  # up to so many, each long enrolment also has a one-class model,
 ONE_CLASS_WEIGHT = 2  # which weighs as much as this many of the people
 
 
@@ -26,6 +27,7 @@ class PointerLlr(Algorithm):
 
     Cosine scoring after within-class covariance normalisation (WCCN; Hatch, Kajarekar and Stolcke
     2006), with Z-norm, cohort normalisation and a calibration that depends on the probe's length.
+    Short enrolments of few people add a two-covariance model (Brümmer and de Villiers 2010).
 
     without: measures, or families of them, to leave out.
     """
@@ -39,20 +41,7 @@ class PointerLlr(Algorithm):
         view = PointerCodes(self.without)
         if not any(map(len, codes_of(enrolment.samples, view))):
             raise NotApplicable("needs pointer events in the enrolment")
-        chunks = Chunks.of(enrolment.filled(enrolment.profiles + MOST_TRAINING_USERS), view)
-        own, people = chunks.by_person(np.arange(len(chunks.users))), np.unique(chunks.users)
-        few = people if len(people) <= FEW_PEOPLE else people[:0]
-        alone = [(person, Quantiles.fit(own[person])) for person in few.tolist()]
-        if len(people) == 1:
-            return PointerModel(view, alone, None)
-        gallery = Gallery.fit(own, chunks.size)
-        if enrolment.background:  # it takes no further profiles, and a run may hold many
-            gallery = replace(gallery, population=None)
-        model = PointerModel(view, alone, (gallery, ByLength.fit(chunks)))
-        if alone or 2 * len(gallery.strays) > len(people):  # then they are the population
-            return model
-        strays = gallery.strays[gallery.strays < enrolment.profiles]
-        return replace(model, strays=Strays.fit(enrolment, strays, view))
+        return PointerModel.fit(enrolment, view, is_short(enrolment, view))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +51,31 @@ class PointerModel:
     view: PointerCodes
     alone: list[tuple[int, Quantiles]]  # profiles, and their one-class models
     compared: tuple[Gallery, ByLength] | None
+    short: Short | None = None
     strays: "Strays | None" = None
 
+    @classmethod
+    def fit(cls, enrolment: Enrolment, view: PointerCodes, short: bool) -> "PointerModel":
+        chunks = Chunks.of(enrolment.filled(enrolment.profiles + MOST_TRAINING_USERS), view)
+        own, people = chunks.by_person(np.arange(len(chunks.users))), np.unique(chunks.users)
+        few = len(people) <= FEW_PEOPLE
+        modelled = people.tolist() if few and not short else []
+        alone = [(person, Quantiles.fit(own[person])) for person in modelled]
+        if len(people) == 1:
+            second = Short.fit(chunks, Quantiles.fit(chunks.codes)) if short else None
+            return cls(view, alone, None, second)
+        gallery = Gallery.fit(own, chunks.size)
+        if enrolment.background:  # it takes no further profiles, and a run may hold many
+            gallery = replace(gallery, population=None)
+        second = Short.fit(chunks, gallery.shapes.quantiles) if short else None
+        model = cls(view, alone, (gallery, ByLength.fit(chunks)), second)
+        if few or 2 * len(gallery.strays) > len(people):  # then they are the population
+            return model
+        strays = gallery.strays[gallery.strays < enrolment.profiles]
+        return replace(model, strays=Strays.fit(enrolment, strays, view))
+
     def updated(self, enrolment: Enrolment, changed: Ints) -> "PointerModel":
-        if self.alone or not self.compared:
+        if not self.compared or np.isfinite(self.compared[0].directions[:, 0]).sum() <= FEW_PEOPLE:
             raise NotApplicable("has too few people to compare with")
         (gallery, calibration), people = self.compared, enrolment.only(changed)
         if not gallery.population:
@@ -78,23 +88,28 @@ class PointerModel:
         gallery, strays = gallery.updated(own, changed), self.strays
         if np.isin(changed, gallery.strays).any():
             strays = Strays.fit(enrolment, gallery.strays, self.view)
-        return replace(self, compared=(gallery, calibration), strays=strays)
+        codes = (np.concatenate([changed[:0], *each]) for each in own)
+        short = self.short and self.short.updated(codes, changed)
+        return replace(self, compared=(gallery, calibration), short=short, strays=strays)
 
     def score(self, probes: Samples, claims: Ints) -> Floats:
-        one_class = np.full((len(probes), len(claims)), np.nan)
+        second = np.full((len(probes), len(claims)), np.nan)
         for person, own in self.alone:
             for column in np.flatnonzero(claims == person):
-                one_class[:, column] = [log_ratio(own, p) for p in codes_of(probes, self.view)]
+                second[:, column] = [log_ratio(own, p) for p in codes_of(probes, self.view)]
+        share = ONE_CLASS_WEIGHT / (len(self.alone) + ONE_CLASS_WEIGHT)
+        if self.short:
+            second = self.short.log_ratios(codes_of(probes, self.view), claims)
+            share = self.short.share
         if self.compared is None:
-            return one_class
+            return second
         gallery, calibration = self.compared
         sizes = probes.recordings.view(self.view).sizes[probes.members.values]
         scores = gallery.scores(gallery.vectors(codes_of(probes, self.view)), claims)
         ratios = calibration(scores, np.bincount(probes.members.group, sizes, len(probes)))
-        if self.strays:
-            return self.strays.capped(ratios, probes, claims)
-        share = ONE_CLASS_WEIGHT / (len(self.alone) + ONE_CLASS_WEIGHT)
-        return share * one_class + (1 - share) * ratios if self.alone else ratios
+        if self.alone or self.short:
+            ratios = share * second + (1 - share) * ratios
+        return self.strays.capped(ratios, probes, claims) if self.strays else ratios
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +126,7 @@ class Strays:
         own = enrolment.only(people)
         own = replace(own, samples=own.samples.apart(), background=None)
         try:
-            return cls(people, PointerLlr(view.without).fit(own, np.random.default_rng(own.seed)))
+            return cls(people, PointerModel.fit(own, view, short=False))
         except NotApplicable:  # they are copies of each other
             return None
 

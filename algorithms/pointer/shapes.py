@@ -103,4 +103,4 @@ def person_means(vectors: Floats, people: Ints) -> tuple[Floats, Ints]:
     _, starts, position, counts = np.unique(
         people, return_index=True, return_inverse=True, return_counts=True
     )
-    return np.add.reduceat(vectors, starts) / counts[:, None].astype(np.float32), position
+    return (np.add.reduceat(vectors, starts).T / counts.astype(np.float32)).T, position

@@ -130,7 +130,7 @@ class Enrolment:
         graded: Trials whose truth may be learnt from, if the protocol has them.
         seed: That of the run, from which each fit gets its generator.
         whole: If this fit only sets a verifier's thresholds, the enrolment of the model that will
-            decide. Choose how to use the background on that, so that both are of one kind.
+            decide. Choose the kind of model on that, so that both are of one kind.
     """
 
     samples: Samples

@@ -102,7 +102,7 @@ class Fitted:
         workspace, everyone = Workspace.of(corpus), np.arange(len(corpus.people))
         with one_thread():
             algorithm = enrolled.algorithm.settled(enrolment := enrolled.enrolment(workspace))
-        algorithm = StandingIn(algorithm, enrolment) if enrolment.background else algorithm
+        algorithm = StandingIn(algorithm, enrolment)
         chosen = thresholds(
             corpus, workspace, algorithm, settings.far, settings.probe, settings.seed
         )

@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 from sklearn.metrics import roc_auc_score
 
 import samehand
-from samehand.algorithms.pointer import gallery
+from samehand.algorithms.pointer import gallery, short
 from samehand.algorithms.pointer.codes import PointerCodes
 from samehand.algorithms.pointer.llr import PointerLlr
 from samehand.core.arrays import Rows
@@ -26,9 +26,13 @@ def corpus():
     return samehand.data.load("synthetic:users=16:modalities=mouse")
 
 
-def fitted(corpus, people=16, background=None):
+def enrolled(corpus, people=16, background=None):
     enrol = np.flatnonzero((corpus.sessions < 2) & (corpus.users < people))
-    return loop.enrol(corpus, Fold("", enrol, None, background=background), 0)[0].fit(PointerLlr())
+    return loop.enrol(corpus, Fold("", enrol, None, background=background), 0)[0]
+
+
+def fitted(corpus, people=16, background=None):
+    return enrolled(corpus, people, background).fit(PointerLlr())
 
 
 def tried(corpus, model, people=16):
@@ -87,11 +91,55 @@ def test_scraps_of_data_give_finite_scores_or_abstain(events):
     assert np.isfinite(scores).all(axis=1).tolist() == has_codes.tolist()
 
 
+@pytest.mark.parametrize("limit", [0, np.inf])
 @pytest.mark.parametrize("people", [1, 2, 5, 16])
-def test_any_number_of_people_is_told_from_strangers(corpus, people):
-    scores, genuine = tried(corpus, fitted(corpus, people), people)
+def test_any_number_of_people_is_told_from_strangers(corpus, monkeypatch, people, limit):
+    monkeypatch.setattr(short, "MOST_CODES", limit)
+    model = PointerLlr().fit(enrolled(corpus, people), None)
+    scores, genuine = tried(corpus, model, people)
+    assert bool(model.short) == bool(limit)
     assert auc(scores, genuine) > 0.7
     assert scores[~genuine].mean() < 0
+
+
+@pytest.mark.parametrize(
+    ("spare_codes", "most_people", "expected"), [(0, 3, True), (-1, 3, False), (0, 2, False)]
+)
+def test_the_whole_enrolment_decides_what_is_short(
+    corpus, monkeypatch, spare_codes, most_people, expected
+):
+    whole = enrolled(corpus, 3)
+    sizes = whole.samples.rows(PointerCodes()).sizes
+    usual = sorted(sizes[whole.users == person].sum() for person in range(3))[1]
+    monkeypatch.setattr(short, "MOST_CODES", usual + spare_codes)
+    monkeypatch.setattr(short, "MOST_PEOPLE", most_people)
+    part = replace(whole.only(np.arange(2)).hold_out()[0], whole=whole)
+    assert [short.is_short(each, PointerCodes()) for each in (whole, part)] == [expected] * 2
+
+
+def test_fits_for_a_verifiers_thresholds_are_of_the_final_kind(corpus, monkeypatch, tmp_path):
+    few, kinds = corpus.take(np.flatnonzero((corpus.sessions < 2) & (corpus.users < 3))), []
+    whole = enrolled(few)
+    usual = np.median(np.bincount(whole.users, whole.samples.rows(PointerCodes()).sizes))
+    monkeypatch.setattr(short, "MOST_CODES", usual - 1)
+    monkeypatch.setattr(short.Short, "fit", lambda *given: kinds.append(given))
+    samehand.enrol(tmp_path / "profiles", few, system="pointer-llr", checks=False)
+    assert not kinds
+    PointerLlr().fit(whole.hold_out()[0], None)
+    assert kinds
+
+
+def test_no_enrolment_passes_for_another_in_the_two_covariance_model(corpus, monkeypatch):
+    monkeypatch.setattr(short, "MOST_CODES", np.inf)
+    theirs = pl.col("sample").is_in(np.flatnonzero(corpus.users < 3).tolist())
+    coarse = pl.when(theirs).then((pl.col("time") / 50).round() * 50).otherwise("time")
+    table = corpus.tables["pointer"].with_columns(time=coarse)
+    enrolment = enrolled(replace(corpus, tables={"pointer": table}), 7)
+    model = PointerLlr().fit(enrolment, None).short
+    codes = list(enrolment.samples.pooled(enrolment.users, 7).rows(PointerCodes()))
+    ratios = model.log_ratios(codes, np.arange(7))
+    assert model.excess[:3].min() > 0 and np.diag(ratios).min() > 0
+    assert ratios[~np.eye(7, dtype=bool)].max() == pytest.approx(0, abs=1e-6)
 
 
 def test_background_people_serve_as_a_cohort(corpus):
