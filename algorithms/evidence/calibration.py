@@ -11,6 +11,7 @@ import numpy as np
 
 from samehand.algorithms.evidence.held_out import HeldOut, Scored
 from samehand.core.arrays import Bools, Floats, Ints
+from samehand.plugins import clock
 from samehand.plugins.interfaces import Model
 from samehand.plugins.samples import Enrolment, Samples
 
@@ -109,8 +110,9 @@ def logistic_regression(scores: Floats, genuine: Bools, ridge: float = RIDGE) ->
 
     None if a class has no scored trial.
     """
-    from scipy.optimize import minimize  # slow to import, and a stored model only scores
-    from scipy.special import expit
+    with clock.paused():  # slow to import, and a stored model only scores
+        from scipy.optimize import minimize
+        from scipy.special import expit
 
     answered = np.isfinite(scores).any(axis=1)
     scores, genuine = scores[answered], genuine[answered]

@@ -19,7 +19,7 @@ from samehand.algorithms.keys.keystrokes import (
 )
 from samehand.algorithms.keys.predictor import Predictor
 from samehand.algorithms.keys.training import LARGE_FROM, adapted, trained, widened
-from samehand.algorithms.keys.typists import SMALLEST_COHORT, Typists
+from samehand.algorithms.keys.typists import Typists
 from samehand.core.arrays import Rng, Rows, evenly
 from samehand.core.ranges import Count
 from samehand.errors import NotApplicable
@@ -28,9 +28,9 @@ from samehand.plugins.interfaces import Algorithm
 from samehand.plugins.samples import Enrolment
 
 # Chosen on Aalto's first 1,000 people.
-USUAL_COHORT = 100  # profiles
-LARGEST_COHORT = 400  # of background people, beside as many enrolled: it at most doubles the cost
-NEAREST_SHARE = 0.15  # of the cohort
+COHORT = 100  # enrolled profiles at most; augmented copies make up a smaller one
+MOST_OTHERS = 400  # of a background, as many join it as are enrolled: that at most doubles the cost
+NEAREST_SHARE = 0.15  # of either part
 PRIOR = Prior((1.3,))
 # Held-out trials do not show how far people's typing moves with their task, so strong evidence
 # against a claim is discounted. Chosen on the development samples of four corpora.
@@ -61,7 +61,7 @@ class FreeText(Algorithm):
 
     @property
     def seed_noise(self) -> float:
-        """Measured at the defaults: about 0.4, on kmt."""
+        """Measured at the defaults: about 0.6 at most, on kmt and synthetic data."""
         return 1.0 if self == FreeText() else math.inf
 
     def __post_init__(self) -> None:
@@ -82,16 +82,13 @@ class FreeText(Algorithm):
                 predictor = adapted(predictor, people, self.steps, rng)
         else:
             predictor = trained(_training(enrolment, held_out), self.steps, rng, self.without)
-        cohort = USUAL_COHORT
-        if enrolment.background:
-            fewer = min(enrolment.profiles, enrolment.background.profiles)
-            cohort = min(max(fewer, USUAL_COHORT), LARGEST_COHORT)
+        others = min(max(enrolment.profiles, COHORT), MOST_OTHERS)
         if held_out:
             # Each probe's maker leaves the cohort, which spares a training for each group of them.
-            model = _enrolled(held_out.enrolment, predictor, cohort, rng)
+            model = _enrolled(held_out.enrolment, predictor, others, rng)
             scores = model.score(held_out.probes, held_out.claims, held_out.makers)
             trials.append(held_out.scored(scores))
-        model = _enrolled(enrolment, predictor, cohort, rng)
+        model = _enrolled(enrolment, predictor, others, rng)
         return Calibrated(model, calibrate(trials, PRIOR), KNEE)
 
     def _of_background(self, enrolment: Enrolment, typed: int, rng: Rng) -> Predictor | None:
@@ -133,7 +130,7 @@ def _training(enrolment: Enrolment, held_out: HeldOut | None) -> Rows:
     return people if len(people.values) else latest(enrolment)
 
 
-def _enrolled(enrolment: Enrolment, predictor: Predictor, size: int, rng: Rng) -> Normalised:
+def _enrolled(enrolment: Enrolment, predictor: Predictor, most: int, rng: Rng) -> Normalised:
     """Profiles, and a cohort of background people and the enrolled, made up with augmented copies.
 
     Adaptive T-norm then takes whichever of them type as the probe does.
@@ -144,14 +141,15 @@ def _enrolled(enrolment: Enrolment, predictor: Predictor, size: int, rng: Rng) -
 
     typed, others = latest(enrolment), []
     if background := enrolment.background:
-        some = background.only(evenly(background.profiles, size))
+        some = background.only(evenly(background.profiles, most))
         people = latest(some, int(np.median(typed.sizes)) + PASSAGE)
         others = [strokes for strokes in numbered(people) if len(strokes)]
-    own, members = numbered(typed), evenly(len(typed), USUAL_COHORT)
+    own, members = numbered(typed), evenly(len(typed), COHORT)
     members = members[typed.sizes[members] > 0]
     real = others + [own[member] for member in members]
-    for at in np.resize(np.arange(len(real)), max(SMALLEST_COHORT - len(real), 0)) if real else ():
-        others.append(augmented(real[at], np.zeros(len(real[at]), int), rng))
+    if 0 < len(real) < COHORT:
+        copies = Rows.of([real[at % len(real)] for at in range(COHORT - len(real))])
+        others += list(Rows(augmented(copies.values, copies.group, rng), copies.offsets))
     cohort = np.append(np.arange(-len(others), 0), members)
-    norm = TNorm(cohort, round(NEAREST_SHARE * min(len(cohort), size)))
+    norm = TNorm(cohort, round(NEAREST_SHARE * min(len(cohort), most)))
     return Normalised(Typists.of(predictor, own, others), norm)

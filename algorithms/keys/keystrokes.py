@@ -136,7 +136,8 @@ def augmented(strokes: Strokes, who: Ints, rng: Rng) -> Strokes:
     """Numbered keystrokes, rescaled at random so that each number in `who` is a new typist."""
     people = int(who.max(initial=0)) + 1
     quirks = rng.normal(0, CONTEXT_SPREAD, (QUIRKS, 2))
-    drawn = (strokes["context"] + rng.integers(QUIRKS, size=people)[who, None]) % QUIRKS
+    drawn = (strokes["context"].T + rng.integers(QUIRKS, size=people)[who]) % QUIRKS
+    shifts = rng.normal(0, PERSON_SPREAD, (people, 2)).take(who, axis=0)
     result = strokes.copy()
-    result["ms"] *= np.exp(rng.normal(0, PERSON_SPREAD, (people, 2))[who] + quirks[drawn].sum(1))
+    result["ms"] *= np.exp(shifts + quirks.take(drawn, axis=0).sum(axis=0), dtype=np.float32)
     return result

@@ -7,8 +7,8 @@ from samehand.core.arrays import Floats
 
 # Chosen on Aalto's first 1,000 people.
 MEAN_RATE, SQUARE_RATE = 0.07, 0.01  # Adam's 1 - β₁ and 1 - β₂
-MUON_RATE = 0.5  # as a share of the learning rate
-NEWTON_SCHULZ_STEPS = 4
+MUON_RATE = 0.6  # as a share of the learning rate
+NEWTON_SCHULZ_STEPS = 3
 A, B, C = 3.4445, -4.775, 2.0315  # Muon's published coefficients
 LEAST_MEAN, LEAST_SQUARE, LEAST_NORM = 1e-20, 1e-18, 1e-12  # by hand: subnormal numbers are slow
 

@@ -48,7 +48,7 @@ class Size(NamedTuple):
 
 
 # Chosen on Aalto's first 1,000 people; adaptation on BB-MAS's and KMT's development samples.
-SMALL, LARGE = Size((64,), 48, 1), Size((128, 96), 64, 2)
+SMALL, LARGE = Size((48,), 32, 1), Size((128, 96), 64, 2)
 LARGE_FROM = 150_000  # keystrokes
 SYMBOL_SIZE = 8  # dimensions of the embedding of a key or a move
 POPULATION_PRIOR = 200  # keystrokes of no effect added to a context's mean
@@ -60,7 +60,7 @@ EPOCHS_PER_PASSAGE = 3  # that a person has, plus one: little typing is soon lea
 FEWEST_PARTS = 5  # of a person's typing in an episode
 LEARNING_RATE, WARM_UP_STEPS, FEWEST_STEPS = 6e-3, 20, 50
 DECAY_STEPS = 480  # weight decay is this over the steps, within a range
-LEAST_DECAY, MOST_DECAY = 0.15, 0.7
+LEAST_DECAY, MOST_DECAY = 0.15, 0.6
 ADAPTING_RATE, ADAPTING_STEPS = 1e-3, 100
 AUGMENTED_PEOPLE = 100  # with this many training users, half of them are augmented
 # Set by hand.
@@ -193,7 +193,7 @@ def _episodes(
         strokes = batch.values
         is_new = rng.random(len(people)) * (AUGMENTED_PEOPLE + len(owned)) < AUGMENTED_PEOPLE
         rows = np.flatnonzero(is_new[typist])
-        strokes[rows] = augmented(strokes[rows], typist[rows], rng)
+        strokes["ms"][rows] = augmented(strokes.take(rows), typist[rows], rng)["ms"]
         keys = predictor.inputs(strokes)
         # Those with few passages have them cut, so that each part has the others for support.
         cuts = np.where(who % groups, -(-FEWEST_PARTS // people.sizes[who]), 1)

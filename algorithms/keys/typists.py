@@ -19,11 +19,11 @@ from samehand.errors import NotApplicable
 from samehand.plugins.samples import Enrolment, Samples
 
 # Chosen on Aalto's first 1,000 people and on BB-MAS's development samples.
-SMALLEST_COHORT = 50  # profiles; augmented copies make up a smaller one
 ROUGH_CONTEXTS = [CONTEXT_NAMES.index(name) for name in ("key", "digram")]
 ROUGH_WEIGHT, ROUGH_WIDTH = 0.4, 0.4  # of a context's mean residual; of a Cauchy density around it
 STRAY_HOLDS = np.float32(0.1)  # the population's weight in a hold's density, beside the person's
 RARE_KEY = 0.1, 0.5  # a key that profiles have n times on average weighs (n + first) / (n + second)
+FEWEST_TO_UPDATE = 50  # typists; set by hand
 # Set by hand, to bound the cost.
 KEYS_PER_BLOCK, PEOPLE_PER_BLOCK, ROUGH_KEYS = 2048, 32, 512
 
@@ -52,7 +52,7 @@ class Typists:
         return cls(predictor, _embedded(own + others, predictor), len(own), weights)
 
     def updated(self, enrolment: Enrolment, changed: Ints) -> "Typists":
-        if self.embeddings.overall[: self.enrolled].any(axis=1).sum() < SMALLEST_COHORT:
+        if self.embeddings.overall[: self.enrolled].any(axis=1).sum() < FEWEST_TO_UPDATE:
             raise NotApplicable("has too few typists for a cohort")
         people = [self.predictor.numbered(own) for own in latest(enrolment.only(changed))]
         both = Embeddings.join([self.embeddings, _embedded(people, self.predictor)])

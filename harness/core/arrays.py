@@ -145,7 +145,7 @@ class Rows:
         sizes = self.offsets[groups + 1] - starts
         offsets = offsets_of(sizes)
         positions = np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
-        return Rows(self.values[positions], offsets)
+        return Rows(self.values.take(positions, axis=0), offsets)
 
 
 @dataclass(frozen=True, eq=False)
