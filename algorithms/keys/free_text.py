@@ -27,8 +27,9 @@ from samehand.plugins import population
 from samehand.plugins.interfaces import Algorithm
 from samehand.plugins.samples import Enrolment
 
-# Chosen on Aalto's first 1,000 people.
+# Chosen on Aalto's first 1,000 people, and on BB-MAS's and KMT's development samples.
 COHORT = 100  # enrolled profiles at most; augmented copies make up a smaller one
+FEWEST_ALIKE = 40  # enrolled profiles and copies in it, in case a background is unlike them
 MOST_OTHERS = 400  # of a background, as many join it as are enrolled: that at most doubles the cost
 NEAREST_SHARE = 0.15  # of either part
 PRIOR = Prior((1.3,))
@@ -146,9 +147,9 @@ def _enrolled(enrolment: Enrolment, predictor: Predictor, most: int, rng: Rng) -
         others = [strokes for strokes in numbered(people) if len(strokes)]
     own, members = numbered(typed), evenly(len(typed), COHORT)
     members = members[typed.sizes[members] > 0]
-    real = others + [own[member] for member in members]
-    if 0 < len(real) < COHORT:
-        copies = Rows.of([real[at % len(real)] for at in range(COHORT - len(real))])
+    wanted = max(COHORT - len(others), FEWEST_ALIKE) - len(members)
+    if len(members) and wanted > 0:
+        copies = Rows.of([own[at] for at in np.resize(members, wanted)])
         others += list(Rows(augmented(copies.values, copies.group, rng), copies.offsets))
     cohort = np.append(np.arange(-len(others), 0), members)
     norm = TNorm(cohort, round(NEAREST_SHARE * min(len(cohort), most)))
