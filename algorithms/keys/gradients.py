@@ -1,11 +1,10 @@
 """Backpropagation through the predictor. `at_x` is the gradient of the loss with respect to x."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numba import njit
 
 from samehand.algorithms.keys import mixture
+from samehand.algorithms.keys.episodes import Episode
 from samehand.algorithms.keys.keystrokes import CONTEXTS, NEIGHBOURS, PREDICTED, TIMINGS
 from samehand.algorithms.keys.predictor import (
     CONTEXT_PRIOR,
@@ -15,7 +14,6 @@ from samehand.algorithms.keys.predictor import (
     GATES,
     OVERALL,
     PERSON_PRIOR,
-    Inputs,
     Predictor,
 )
 from samehand.core.arrays import Floats, Ints
@@ -23,14 +21,6 @@ from samehand.core.arrays import Floats, Ints
 # The columns of the decoder's input that the gates weigh: the mean residuals.
 MEANS = np.add.outer([0, *(OVERALL + 1 + ENTRY * np.arange(CONTEXTS))], range(PREDICTED)).ravel()
 TIMING_OF_GATE = np.tile(np.eye(PREDICTED, dtype=np.float32), 1 + CONTEXTS)
-
-
-class Episode(NamedTuple):
-    """Passages of a few people. Each is a query, whose support is its typist's other passages."""
-
-    keys: Inputs
-    offsets: Ints  # where each passage starts, and the last ends
-    who: Ints  # of each passage, ascending
 
 
 def gradients(predictor: Predictor, episode: Episode) -> tuple[Floats, ...]:

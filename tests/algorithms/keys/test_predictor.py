@@ -9,7 +9,8 @@ from scipy.stats import t as student
 import samehand
 from samehand.algorithms.keys import mixture, training
 from samehand.algorithms.keys.decoding import Decoding
-from samehand.algorithms.keys.gradients import Episode, gradients
+from samehand.algorithms.keys.episodes import Episode
+from samehand.algorithms.keys.gradients import gradients
 from samehand.algorithms.keys.keystrokes import Keystrokes
 from samehand.algorithms.keys.network import Network
 from samehand.algorithms.keys.predictor import DECODER_UNITS, GATES
