@@ -15,6 +15,10 @@ _NAMING = {
     r", such as .*(?=, join separate recordings)": "",
     r"^The user .* is(?= in several files)": "One user is",
     r"(?<= in several files) \(.*": ", and not told apart.",
+    r"^(Left out, with no usable rows): .*": r"\1: some people.",
+    r"^(Kept apart, though their names are much alike): .*": r"\1: some people.",
+    r"^Sessions of .*(?= are under \S+ minutes apart)": "Some people's sessions",
+    r"^(People with more than one .*), such as .*(?=: [\d,]+\.$)": r"\1",
     r"^Skipped: .*": "Some files were skipped.",
 }
 

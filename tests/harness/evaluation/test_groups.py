@@ -12,6 +12,7 @@ import samehand
 from samehand.errors import InputError
 from samehand.evaluation.store import Store
 from samehand.metrics.disparity import worst_to_best
+from samehand.reports.participants import unnamed_note
 
 PEOPLE, EACH = 36, 16
 
@@ -230,6 +231,7 @@ def test_a_table_of_people_says_what_spoils_a_column():
     notes = " ".join(samehand.data.load("study").notes)
     assert "'age' is text and has no bands, since 'old'" in notes
     assert "more than one 'site' in people.csv, such as 0: 1" in notes
+    assert "such as 0" not in " ".join(map(unnamed_note, samehand.data.load("study").notes))
     with pytest.raises(InputError, match="would change study"):
         samehand.data.export("study", "study/lists")
 

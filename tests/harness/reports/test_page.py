@@ -185,6 +185,16 @@ def test_notes_on_files_name_nobody(files):
     assert "Ada" in " ".join(notes) and "Ada" not in " ".join(map(unnamed_note, notes))
 
 
+def test_notes_on_people_s_rows_name_nobody():
+    times = 1.7e12 + 1000.0 * np.arange(60)
+    keys = pl.DataFrame({"key": "a", "press": times, "release": times + 80})
+    keys = keys.with_columns(user=np.repeat(["Ada", "ada"], 30), session=np.arange(60) // 15)
+    lost = keys.head(1).with_columns(user=pl.lit("Adam"), release=None)
+    notes = samehand.data.load(pl.concat([keys, lost], how="vertical_relaxed")).notes
+    assert sum("Ada" in note for note in notes) == 3
+    assert "Ada" not in " ".join(map(unnamed_note, notes))
+
+
 CORPUS = """
 import samehand
 
