@@ -17,6 +17,7 @@ from samehand.algorithms.keys.keystrokes import (
     check_left_out,
     latest,
 )
+from samehand.algorithms.keys.mismatch import with_usable_background
 from samehand.algorithms.keys.predictor import Predictor
 from samehand.algorithms.keys.training import LARGE_FROM, adapted, trained, widened
 from samehand.algorithms.keys.typists import Typists
@@ -72,10 +73,11 @@ class FreeText(Algorithm):
         lengths = enrolment.samples.rows(Keystrokes()).sizes
         if not lengths.any():
             raise NotApplicable("needs keystrokes among the enrolment samples")
-        enrolment, own = enrolment.for_table("keys"), latest(enrolment)
+        own = latest(enrolment)
+        whole = latest(enrolment.whole) if enrolment.whole else own
+        enrolment = with_usable_background(enrolment.for_table("keys"), whole, self.without)
         most = max(int(HELD_OUT_KEYS / lengths.mean()), FEWEST_HELD_OUT_PROBES)
         held_out, trials = _held_out(enrolment, most), []
-        whole = latest(enrolment.whole) if enrolment.whole else own
         if universal := self._of_background(enrolment, len(whole.values), rng):
             predictor = widened(universal, own.values, self.without)
             if len(whole) >= PEOPLE_TO_ADAPT and np.median(whole.sizes) >= KEYS_TO_ADAPT:

@@ -28,7 +28,7 @@ LABEL = "of these profiles"
 @dataclass(frozen=True, eq=False)
 class Background:
     corpus: Corpus  # whose people and sessions are numbered in their order
-    names: frozenset[str]  # salted digests, tied to no recording, by which to notice a namesake
+    names: frozenset[str]  # salted digests, by which to notice a namesake
     salt: str
     population: str | None  # as Dataset.population
 

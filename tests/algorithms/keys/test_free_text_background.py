@@ -31,7 +31,7 @@ def stored_models():
     return sorted(Path(os.environ["SAMEHAND_CACHE"], "models").glob("*"))
 
 
-@pytest.mark.parametrize(("slower", "keys_to_adapt"), [(1, 800), (4, 100)])
+@pytest.mark.parametrize(("slower", "keys_to_adapt"), [(1, 800), (1.5, 100)])
 def test_folds_share_one_training_and_an_unlike_background_leaves_ratios_calibrated(
     monkeypatch, people, slower, keys_to_adapt
 ):
@@ -45,6 +45,22 @@ def test_folds_share_one_training_and_an_unlike_background_leaves_ratios_calibra
     assert row["cllr"].item() < row["min_cllr"].item() + 0.15
     assert len(trainings) == 1
     assert len(adaptations) == (5 if slower > 1 else 0)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"release": pl.col("press") + 2}, "hold times"),
+        ({"key": "ж" + pl.col("key")}, "other keys"),
+    ],
+)
+def test_a_background_that_would_mislead_is_set_aside(people, caplog, change, reason):
+    others = people(24, 69)
+    others = replace(others, tables={"keys": others.tables["keys"].with_columns(**change)})
+    few = people(6)
+    rows = [samehand.compare(few, SYSTEM, background=b, metric="cllr") for b in (others, None)]
+    assert rows[0]["cllr"].item() == rows[1]["cllr"].item()
+    assert caplog.text.count("learns nothing") == 1 and reason in caplog.text
 
 
 def test_a_stored_model_serves_other_runs_and_data_but_no_other_background_or_seed(
