@@ -17,7 +17,7 @@ from samehand.algorithms.keys.keystrokes import (
     check_left_out,
     latest,
 )
-from samehand.algorithms.keys.mismatch import with_usable_background
+from samehand.algorithms.keys.mismatch import keep_to_themselves, with_usable_background
 from samehand.algorithms.keys.predictor import Predictor
 from samehand.algorithms.keys.training import LARGE_FROM, adapted, trained, widened
 from samehand.algorithms.keys.typists import Typists
@@ -40,6 +40,7 @@ KNEE = 2.0
 
 # Fine-tuning on less is learnt by heart. Chosen on BB-MAS's, KMT's and Aalto's development samples.
 PEOPLE_TO_ADAPT, KEYS_TO_ADAPT = 12, 800  # the latter for most of them
+KEYS_PER_STEP = 300  # of shorter enrolments, which makes a few epochs
 
 # Set by hand, to bound the cost.
 HELD_OUT_KEYS, FEWEST_HELD_OUT_PROBES = 20_000, 100
@@ -80,9 +81,9 @@ class FreeText(Algorithm):
         held_out, trials = _held_out(enrolment, most), []
         if universal := self._of_background(enrolment, len(whole.values), rng):
             predictor = widened(universal, own.values, self.without)
-            if len(whole) >= PEOPLE_TO_ADAPT and np.median(whole.sizes) >= KEYS_TO_ADAPT:
+            if steps := self._adapting_steps(enrolment, whole, predictor):
                 people = _training(replace(enrolment, background=None), held_out)
-                predictor = adapted(predictor, people, self.steps, rng)
+                predictor = adapted(predictor, people, steps, rng)
         else:
             predictor = trained(_training(enrolment, held_out), self.steps, rng, self.without)
         others = min(max(enrolment.profiles, COHORT), MOST_OTHERS)
@@ -93,6 +94,15 @@ class FreeText(Algorithm):
             trials.append(held_out.scored(scores))
         model = _enrolled(enrolment, predictor, others, rng)
         return Calibrated(model, calibrate(trials, PRIOR), KNEE)
+
+    def _adapting_steps(self, enrolment: Enrolment, typed: Rows, predictor: Predictor) -> int:
+        """The most for fine-tuning, which helps long enrolments and those of another kind."""
+        if len(typed) < PEOPLE_TO_ADAPT:
+            return 0
+        if np.median(typed.sizes) >= KEYS_TO_ADAPT:
+            return self.steps
+        is_unlike = keep_to_themselves(enrolment.whole or enrolment, predictor)
+        return min(len(typed.values) // KEYS_PER_STEP, self.steps) if is_unlike else 0
 
     def _of_background(self, enrolment: Enrolment, typed: int, rng: Rng) -> Predictor | None:
         """The population model, which knows nothing of the enrolled, and so serves any of them.

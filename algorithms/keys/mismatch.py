@@ -1,4 +1,4 @@
-"""Sets aside a background whose typing is so unlike the enrolled's that it would mislead."""
+"""How unlike the enrolled a background types: enough to adapt its model, or to set it aside."""
 
 import logging
 from collections.abc import Sequence
@@ -8,12 +8,15 @@ import numpy as np
 
 from samehand.algorithms.keys.keystrokes import (
     CONTEXT_NAMES,
+    PASSAGE,
     TIMING_NAMES,
     Strokes,
     latest,
     timings,
 )
+from samehand.algorithms.keys.predictor import Predictor
 from samehand.algorithms.keys.training import LEAST_SPREAD
+from samehand.algorithms.keys.typists import Typists
 from samehand.core.arrays import Rows, evenly
 from samehand.plugins.samples import Enrolment
 
@@ -21,6 +24,8 @@ from samehand.plugins.samples import Enrolment
 MOST_NEW_KEYS = 0.3  # the share of keystrokes whose key the background never types
 FARTHEST = 2.0  # between median timings, in the background's standard deviations
 COMPARED_PEOPLE = 100
+# Beside Aalto's people, others of them take about half of the nearest places.
+TRIED_PEOPLE, NEAREST_SHARE, MOST_OF_THE_NEAREST = 24, 0.15, 0.7
 
 log = logging.getLogger("samehand")
 
@@ -36,6 +41,22 @@ def with_usable_background(enrolment: Enrolment, typed: Rows, without: Sequence[
     warning = f"free-text learns nothing from the background, as {reason}."
     others.samples.recordings.fits.get(warning, lambda: log.warning(warning))  # once for all folds
     return replace(enrolment, background=None)
+
+
+def keep_to_themselves(enrolment: Enrolment, predictor: Predictor) -> bool:
+    """Whether the enrolled predict each other's typing far better than background people do."""
+    assert enrolment.background
+    count = min(enrolment.profiles, enrolment.background.profiles, TRIED_PEOPLE)
+    own, others = (e.only(evenly(e.profiles, count)) for e in (enrolment, enrolment.background))
+    typed = latest(own)
+    people = typed + latest(others, int(np.median(typed.sizes)) + PASSAGE)
+    people = Rows(predictor.numbered(people.values), people.offsets)
+    typists = Typists.of(predictor, list(people), [])
+    probes = own.samples.take(own.users.searchsorted(np.arange(count)))
+    scores = typists.score(probes, np.arange(2 * count))
+    np.fill_diagonal(scores, np.nan)
+    nearest = np.argsort(-scores, axis=1)[:, : 1 + int(2 * count * NEAREST_SHARE)]
+    return bool((nearest < count).mean() > MOST_OF_THE_NEAREST)
 
 
 def _mismatch(own: Strokes, theirs: Strokes, without: Sequence[str]) -> str:

@@ -31,7 +31,7 @@ def stored_models():
     return sorted(Path(os.environ["SAMEHAND_CACHE"], "models").glob("*"))
 
 
-@pytest.mark.parametrize(("slower", "keys_to_adapt"), [(1, 800), (1.5, 100)])
+@pytest.mark.parametrize(("slower", "keys_to_adapt"), [(1, 800), (1, 100), (1.6, 800)])
 def test_folds_share_one_training_and_an_unlike_background_leaves_ratios_calibrated(
     monkeypatch, people, slower, keys_to_adapt
 ):
@@ -44,7 +44,7 @@ def test_folds_share_one_training_and_an_unlike_background_leaves_ratios_calibra
     assert row["eer"].item() < 0.2  # after 30 steps
     assert row["cllr"].item() < row["min_cllr"].item() + 0.15
     assert len(trainings) == 1
-    assert len(adaptations) == (5 if slower > 1 else 0)
+    assert len(adaptations) == (0 if (slower, keys_to_adapt) == (1, 800) else 5)
 
 
 @pytest.mark.parametrize(
