@@ -24,8 +24,9 @@ from samehand.plugins.samples import Enrolment
 MOST_NEW_KEYS = 0.3  # the share of keystrokes whose key the background never types
 FARTHEST = 2.0  # between median timings, in the background's standard deviations
 COMPARED_PEOPLE = 100
-# Beside Aalto's people, others of them take about half of the nearest places.
-TRIED_PEOPLE, NEAREST_SHARE, MOST_OF_THE_NEAREST = 24, 0.15, 0.7
+# Beside Aalto's people, others of them take about half of the nearest places. KMT's take 0.8 and
+# gain nothing from fine-tuning; generated typists take all, and need it.
+TRIED_PEOPLE, NEAREST_SHARE, MOST_OF_THE_NEAREST = 24, 0.15, 0.9
 
 log = logging.getLogger("samehand")
 

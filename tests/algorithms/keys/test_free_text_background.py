@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import samehand
-from samehand.algorithms.keys import free_text
+from samehand.algorithms.keys import free_text, mismatch
 from samehand.plugins import population
 
 SYSTEM = "free-text:steps=30"
@@ -39,6 +39,7 @@ def test_folds_share_one_training_and_an_unlike_background_leaves_ratios_calibra
     keys = others.tables["keys"].with_columns(pl.col("press", "release") * slower)
     trainings, adaptations = (answers_of(monkeypatch, name) for name in ("trained", "adapted"))
     monkeypatch.setattr(free_text, "KEYS_TO_ADAPT", keys_to_adapt)
+    monkeypatch.setattr(mismatch, "MOST_OF_THE_NEAREST", 0.7)  # for a barely trained network
     background = replace(others, tables={"keys": keys})
     row = samehand.compare(people(24), SYSTEM, background=background, metric=["cllr", "min_cllr"])
     assert row["eer"].item() < 0.2  # after 30 steps
