@@ -47,6 +47,11 @@ def empty_project(tmp_path, monkeypatch):
     monkeypatch.delenv("SAMEHAND_DATA", raising=False)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / ".data"))
     monkeypatch.setenv("SAMEHAND_CACHE", str(tmp_path / ".cache"))
+    before = set(sys.modules)
+    yield
+    for name in sys.modules.keys() - before:  # another test's package may have the same name
+        if tmp_path.name in repr(getattr(sys.modules[name], "__spec__", None)):
+            del sys.modules[name]
 
 
 @pytest.fixture

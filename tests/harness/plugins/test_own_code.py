@@ -1,7 +1,6 @@
 """Plugins that are modules of a package, named by import path or by file."""
 
 import json
-import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -85,13 +84,6 @@ def write_package(root=".", inits=True):
     for name, text in files.items():
         (path := Path(root, "lab", name)).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
-
-
-@pytest.fixture(autouse=True)
-def no_lab_afterwards():
-    yield
-    for name in [name for name in sys.modules if name.partition(".")[0] == "lab"]:
-        del sys.modules[name]
 
 
 def test_every_spelling_gives_the_same_row(plugin_file):
