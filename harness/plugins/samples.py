@@ -12,7 +12,7 @@ import polars as pl
 from samehand.core.arrays import Bools, Floats, Ints, Rows, Vectors, evenly
 from samehand.core.held_out import HELD_OUT_SHARE, hold_out
 from samehand.errors import NotApplicable
-from samehand.plugins import clock
+from samehand.plugins import clock, uses
 from samehand.plugins.fits import Fit
 from samehand.plugins.interfaces import Algorithm, Model, View
 from samehand.plugins.workspace import Workspace
@@ -44,8 +44,9 @@ class Samples:
     def apart(self) -> "Samples":
         """The same items in recordings that hold no others, so that views cost only their share."""
         own = pl.col("sample").is_in(self.members.values)
-        tables = self.recordings.tables.items()
-        kept = {name: table.filter(own) if "sample" in table else table for name, table in tables}
+        with uses.watched():  # a kind of data is used only if it is read from the new recordings
+            tables = dict(self.recordings.tables)
+        kept = {name: t.filter(own) if "sample" in t else t for name, t in tables.items()}
         return Samples(self.recordings.having(kept), self.members)
 
     def pooled(self, group: Ints, groups: int) -> "Samples":

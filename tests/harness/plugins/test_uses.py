@@ -26,6 +26,12 @@ class Reads(samehand.Algorithm):
         return np.zeros((len(probes), len(claims)))
 
 
+class Apart(Reads):
+    def fit(self, enrolment, rng):
+        enrolment.samples.apart().recordings.table(self.fitting)
+        return self
+
+
 class Outside(Reads):
     also_uses = ("outside scores",)
 
@@ -49,6 +55,7 @@ def test_uses_are_measured_through_shared_views_and_fits(jobs):
         Reads(): "",
         Reads(fitting="keys"): "keys",
         Reads(scoring="visits"): "visits",
+        Apart(fitting="pointer"): "pointer",
         Wrapper(Reads(fitting="keys")): "keys",
         Wrapper(Outside()): "outside scores",
     }
