@@ -26,20 +26,26 @@ class TNorm:
 
     cohort: Ints  # profiles
     nearest: int | None = None
+    originals: Ints | None = None  # if some members are augmented copies, whose each member is
 
     def __call__(
         self, scores: Floats, claims: Ints, others: Floats, makers: Ints | None = None
     ) -> Floats:
         """From probes by claims, and the `others`, probes by cohort.
 
-        Held-out trials give each probe's maker, who leaves the cohort as if never enrolled.
+        Held-out trials give each probe's maker, who attacks other profiles as if never enrolled,
+        and so leaves the cohort with their copies.
         """
-        among = np.isin(claims, self.cohort)
-        if makers is not None:
-            others = np.where(makers[:, None] == self.cohort, np.nan, others)
-            among = among & (makers[:, None] != claims)
+        usual = self._normalised(scores, claims, others)
+        if makers is None:
+            return usual
+        originals = self.cohort if self.originals is None else self.originals
+        unseen = np.where(makers[:, None] == originals, np.nan, others)
+        return np.where(makers[:, None] == claims, usual, self._normalised(scores, claims, unseen))
+
+    def _normalised(self, scores: Floats, claims: Ints, others: Floats) -> Floats:
         # All claims share one sum, and each takes from it the score that must not count.
-        surplus = np.where(among, scores, np.nan)
+        surplus = np.where(np.isin(claims, self.cohort), scores, np.nan)
         if self.nearest and self.nearest < len(self.cohort):
             others = -np.sort(-others, axis=1)[:, : self.nearest + 1]
             surplus = np.fmax(surplus, others[:, -1:])

@@ -22,6 +22,7 @@ from samehand.algorithms.keys.predictor import Predictor
 from samehand.algorithms.keys.training import LARGE_FROM, adapted, trained, widened
 from samehand.algorithms.keys.typists import Typists
 from samehand.core.arrays import Rng, Rows, evenly
+from samehand.core.corpus import NOBODY
 from samehand.core.ranges import Count
 from samehand.errors import NotApplicable
 from samehand.plugins import population
@@ -160,9 +161,11 @@ def _enrolled(enrolment: Enrolment, predictor: Predictor, most: int, rng: Rng) -
     own, members = numbered(typed), evenly(len(typed), COHORT)
     members = members[typed.sizes[members] > 0]
     wanted = max(COHORT - len(others), FEWEST_ALIKE) - len(members)
-    if len(members) and wanted > 0:
-        copies = Rows.of([own[at] for at in np.resize(members, wanted)])
+    copied = np.resize(members, max(wanted, 0) if len(members) else 0)
+    originals = np.concatenate([np.full(len(others), NOBODY), copied, members])
+    if len(copied):
+        copies = Rows.of([own[at] for at in copied])
         others += list(Rows(augmented(copies.values, copies.group, rng), copies.offsets))
     cohort = np.append(np.arange(-len(others), 0), members)
-    norm = TNorm(cohort, round(NEAREST_SHARE * min(len(cohort), most)))
+    norm = TNorm(cohort, round(NEAREST_SHARE * min(len(cohort), most)), originals)
     return Normalised(Typists.of(predictor, own, others), norm)

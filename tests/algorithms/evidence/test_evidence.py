@@ -45,12 +45,16 @@ def test_calibration_is_modest_on_few_trials_and_never_reverses_scores():
 
 @pytest.mark.parametrize("nearest", [None, 3])
 @pytest.mark.parametrize("makers", [None, np.array([0, 2, 5, 9])])
-def test_t_norm_matches_brute_force(nearest, makers):
+@pytest.mark.parametrize("copies", [{}, {0: [7], 2: [8]}])
+def test_t_norm_matches_brute_force(nearest, makers, copies):
     scores, cohort = np.random.default_rng(0).normal(size=(4, 10)), np.arange(2, 9)
     scores[:, 4] = np.nan
-    found = Normalised(Table(scores), TNorm(cohort, nearest)).score(None, np.arange(10), makers)
-    for probe, claim in np.ndindex(scores.shape):
-        absent = [4, claim] if makers is None else [4, claim, makers[probe]]
+    norm = TNorm(cohort, nearest, np.array([2, 3, 4, 5, 6, 0, 2]) if copies else None)
+    found = Normalised(Table(scores), norm).score(None, np.arange(7 if copies else 10), makers)
+    for probe, claim in np.ndindex(found.shape):
+        absent = [4, claim]
+        if makers is not None and (maker := makers[probe]) != claim:
+            absent += [maker, *copies.get(maker, [])]
         best = np.sort(scores[probe, np.setdiff1d(cohort, absent)])[::-1][:nearest]
         expected = (scores[probe, claim] - best.mean()) / best.std()
         expected = KNEE * np.arcsinh(expected / KNEE) if nearest else expected
