@@ -43,14 +43,13 @@ def stored(request, measured, tmp_path_factory):
 @pytest.mark.parametrize("verb", ["leaderboard", "report"])
 def test_two_thousand_rows(benchmark, command, stored, verb):
     folder, tasks = stored
-    benchmark.group, benchmark.extra_info["size"] = f"{verb} of 2,000 rows", f"{tasks} tasks"
+    benchmark.group = f"{verb} of 2,000 rows"
     shown = benchmark.pedantic(command, [verb, "--results", folder], rounds=2).stdout
     text = Path(shown.strip()).read_text("utf-8") if verb == "report" else shown
     assert f"of {tasks}" in text.partition("Overall")[2]
 
 
 def test_the_results_of_two_thousand_people(benchmark):
-    benchmark.group, benchmark.extra_info["size"] = "compare, default systems", "2,000 people"
     benchmark.pedantic(samehand.compare, [features(2000, 4, 20)])
     size = sum(file.stat().st_size for file in Path("results").rglob("*.npz"))
     rows = [r for r in Store(None).records("rows") if r.meta["row"]["status"] == "ok"]
