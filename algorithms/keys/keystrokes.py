@@ -137,7 +137,10 @@ def augmented(strokes: Strokes, who: Ints, rng: Rng) -> Strokes:
     people = int(who.max(initial=0)) + 1
     quirks = rng.normal(0, CONTEXT_SPREAD, (QUIRKS, 2))
     drawn = (strokes["context"].T + rng.integers(QUIRKS, size=people)[who]) % QUIRKS
-    shifts = rng.normal(0, PERSON_SPREAD, (people, 2)).take(who, axis=0)
+    own, counts = quirks.take(drawn, axis=0).sum(axis=0), np.bincount(who, minlength=people)
+    # Masked keys have few contexts, whose quirks would add up to a further change of pace.
+    means = np.column_stack([np.bincount(who, each, people) / counts.clip(1) for each in own.T])
+    shifts = (rng.normal(0, PERSON_SPREAD, (people, 2)) - means).take(who, axis=0)
     result = strokes.copy()
-    result["ms"] *= np.exp(shifts + quirks.take(drawn, axis=0).sum(axis=0), dtype=np.float32)
+    result["ms"] *= np.exp(shifts + own, dtype=np.float32)
     return result

@@ -60,9 +60,12 @@ LEARNING_RATE, WARM_UP_STEPS, FEWEST_STEPS = 6e-3, 20, 50
 DECAY_STEPS = 480  # weight decay is this over the steps, within a range
 LEAST_DECAY, MOST_DECAY = 0.15, 0.6
 ADAPTING_RATE, ADAPTING_STEPS = 1e-3, 100
+# Masked keys leave little to learn by heart, and more for the small networks to find in the timing.
+MASKED_STEPS, MASKED_RATE, MASKED_DECAY = 1.35, 5e-3, 0.2  # the first is a factor
 # Set by hand.
 SYMBOL_SPREAD, GATE_GAIN, SUM_GAIN, DECODER_GAIN = 0.3, 0.05, 0.8, 0.1  # of initial weights
 LEAST_SPREAD = 0.3  # of a timing, on the scale of `timings`
+MASKED_FROM = 1 / 3  # the share of the commonest key
 SHOWN_STEPS = 1500  # from which a training has a progress bar
 
 
@@ -76,9 +79,13 @@ def trained(
     passages, drawn = len(episodes.passages), episodes.usual_passages * size.episodes
     bearable = EPOCHS_PER_PASSAGE * (1 + passages / len(episodes.owned))
     epochs = np.clip(EPOCHS[1] * (AMPLE_PASSAGES / passages) ** 0.5, *EPOCHS)
-    wanted = int(min(KEPT_EPOCHS if kept else epochs, bearable) * passages / drawn)
-    steps = min(max(wanted, FEWEST_STEPS), most_steps)
-    _descend(predictor, episodes.drawn(rng), size, steps, LEARNING_RATE)
+    wanted = min(KEPT_EPOCHS if kept else epochs, bearable) * passages / drawn
+    keys = np.unique_counts(people.values["context"][:, 0]).counts
+    is_masked = size is SMALL and keys.max() > MASKED_FROM * keys.sum()
+    steps = min(max(int(wanted * (MASKED_STEPS if is_masked else 1)), FEWEST_STEPS), most_steps)
+    usual = LEARNING_RATE, float(np.clip(DECAY_STEPS / steps, LEAST_DECAY, MOST_DECAY))
+    rate, decay = (MASKED_RATE, MASKED_DECAY) if is_masked else usual
+    _descend(predictor, episodes.drawn(rng), size, steps, rate, decay)
     return predictor
 
 
@@ -94,7 +101,7 @@ def adapted(predictor: Predictor, people: Rows, most_steps: int, rng: Rng) -> Pr
     """A copy, fine-tuned on other people."""
     predictor, steps = deepcopy(predictor), min(ADAPTING_STEPS, most_steps)
     episodes = Episodes.of(predictor, people).drawn(rng)
-    _descend(predictor, episodes, SMALL, steps, ADAPTING_RATE)
+    _descend(predictor, episodes, SMALL, steps, ADAPTING_RATE, MOST_DECAY)
     return predictor
 
 
@@ -135,9 +142,13 @@ def _effects(residual: Floats, contexts: Ints, count: int) -> Floats:
 
 
 def _descend(
-    predictor: Predictor, episodes: Iterator[Episode], size: Size, steps: int, rate: float
+    predictor: Predictor,
+    episodes: Iterator[Episode],
+    size: Size,
+    steps: int,
+    rate: float,
+    decay: float,
 ) -> None:
-    decay = float(np.clip(DECAY_STEPS / steps, LEAST_DECAY, MOST_DECAY))
     optimisers = [
         Optimiser(value, value.ndim == 2 and value is not predictor.symbols, decay)
         for value in predictor.parameters

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import t as student
 
 import samehand
-from samehand.algorithms.keys import mixture, training
+from samehand.algorithms.keys import keystrokes, mixture, training
 from samehand.algorithms.keys.decoding import Decoding
 from samehand.algorithms.keys.episodes import Episode
 from samehand.algorithms.keys.gradients import gradients
@@ -99,3 +99,10 @@ def test_a_training_is_the_same_on_one_core_and_on_two(rows, monkeypatch):
         monkeypatch.setattr(cores, "available", lambda count=count: count)
         found.append(training.trained(rows, 5, np.random.default_rng(0)).parameters)
     assert all(map(np.array_equal, *found))
+
+
+def test_augmentation_changes_pace_no_more_where_keys_are_masked():
+    strokes, who = np.zeros(20_000, keystrokes.STROKE), np.arange(2000).repeat(10)
+    strokes["ms"], strokes["context"] = 1, np.arange(keystrokes.CONTEXTS)
+    paces = np.log(keystrokes.augmented(strokes, who, np.random.default_rng(0))["ms"])
+    np.testing.assert_allclose(paces.std(axis=0), keystrokes.PERSON_SPREAD, rtol=0.05)
