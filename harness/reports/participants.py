@@ -21,9 +21,12 @@ _NAMING = {
     r"^(People with more than one .*), such as .*(?=: [\d,]+\.$)": r"\1",
     r"^Skipped: .*": "Some files were skipped.",
 }
+_FOLDS = re.compile(r" \((?!\d+ of \d+ folds\)).*?\)(?=; |\.$)")  # each may be one person's
 
 
 def unnamed_note(note: str) -> str:
+    system, chose, choices = note.partition(" chose ")
+    note = system + chose + _FOLDS.sub(" in some folds", choices)
     for names, words in _NAMING.items():
         note = re.sub(names, words, note)
     return note

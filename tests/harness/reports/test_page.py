@@ -12,6 +12,7 @@ from matplotlib.font_manager import fontManager
 from sklearn.naive_bayes import GaussianNB
 
 import samehand
+from samehand.evaluation.choices import described
 from samehand.evaluation.store import Store
 from samehand.plugins import registry
 from samehand.plugins.interfaces import Algorithm
@@ -132,6 +133,14 @@ def test_it_names_no_person_and_no_folder(keep_with_gap, text_of_page, folder):
     assert "#   samehand compare '…/keys.csv' 'fusion:members=(…/mine.py)+knn'" in page
     assert "Read …/keys.csv (see https://example.org/terms/)." in page
     assert "No …/cmu.</li><li>1/2 and/or." in page
+
+
+def test_what_was_tuned_names_no_person_s_fold(keep_with_gap, text_of_page):
+    keep_with_gap(1, system="a", chosen=described(["Ada (HR)\nk=1", "Grace\nk=1", "Alan\nk=3"]))
+    keep_with_gap(2, system="b", chosen=described(f"{n}\nk={1 + n // 4}" for n in range(5)))
+    page = text_of_page()
+    assert "a chose k=1 in some folds; k=3 in some folds." in page
+    assert "b chose k=1 (4 of 5 folds); k=2 (1 of 5 folds)." in page
 
 
 def test_files_of_one_name_stay_apart_without_their_folders(keep_with_gap):
