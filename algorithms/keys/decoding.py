@@ -1,7 +1,8 @@
 """The predictor's densities of many keystrokes for many people.
 
 The decoder's first layer is a sum of parts for the keystroke, the person and each context.
-Each part is computed once, which leaves a few additions and one small layer for each pair.
+Keystrokes are sorted by their contexts, so that each reuses most of the sum of the one before.
+The innermost loops run over people, whom the processor takes several at a time.
 """
 
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from samehand.algorithms.keys.keystrokes import CONTEXTS, PREDICTED
+from samehand.algorithms.keys.keystrokes import CONTEXT_NAMES, CONTEXTS, PREDICTED
 from samehand.algorithms.keys.mixture import OUTPUTS, ZERO, densities
 from samehand.algorithms.keys.predictor import (
     DECODER_UNITS,
@@ -23,8 +24,11 @@ from samehand.algorithms.keys.predictor import (
 )
 from samehand.core.arrays import Floats, Ints
 
+SORTED_BY = ("key", "previous_key", "fingers", "digram", "trigram", "next_key", "next_digram")
+KINDS = tuple(map(CONTEXT_NAMES.index, SORTED_BY))
 BLOCK = 64  # keystrokes. A matrix product rounds by its shape, so all have the same
-PAIRS_AT_ONCE = 4096  # of a keystroke and a person; few enough for the processor's cache
+KEYS_AT_ONCE, PEOPLE_AT_ONCE = 1024, 64  # few enough for the processor's cache
+VECTOR = 16  # people; any left over would be taken one at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,97 +36,112 @@ class Decoding:
     """What some keystrokes need, whoever is claimed to have typed them."""
 
     predictor: Predictor
-    count: int
     contexts: Ints  # those that they have
-    kinds: Ints  # of each of those
-    local: Ints  # keystrokes by CONTEXTS: positions in `contexts`
+    order: Ints  # of the keystrokes, in which the rest is
+    local: Ints  # keystrokes by KINDS: positions in `contexts`
     trunk: Floats
     residual: Floats
 
     @classmethod
     def of(cls, predictor: Predictor, keys: Inputs) -> "Decoding":
-        count = len(keys.context)
-        keys = keys.take(np.arange(count + -count % BLOCK) % count)
-        inputs = predictor.trunk_inputs(keys)
-        trunk = predictor.trunk.activations(inputs.reshape(-1, BLOCK, inputs.shape[1]))[-1]
-        contexts, first, local = np.unique(keys.context, return_index=True, return_inverse=True)
-        needed = trunk[..., : GATES + DECODER_UNITS].reshape(len(inputs), GATES + DECODER_UNITS)
-        local = local.reshape(keys.context.shape).astype(np.uint32)
-        kinds = first % CONTEXTS
-        return cls(predictor, count, contexts, kinds, local, needed.copy(), keys.residual)
+        is_had = np.bincount(keys.context.ravel()) > 0
+        local = (is_had.cumsum() - 1).astype(np.uint16).take(keys.context.take(KINDS, axis=1))
+        order = np.lexsort(local.T[::-1])
+        rows = np.resize(order, len(order) + -len(order) % BLOCK)
+        trunk = np.empty((len(rows), GATES + DECODER_UNITS), np.float32)
+        for some in _slices(len(rows), KEYS_AT_ONCE):
+            inputs = predictor.trunk_inputs(keys.take(rows[some]))
+            outputs = predictor.trunk.activations(inputs.reshape(-1, BLOCK, inputs.shape[1]))[-1]
+            trunk[some] = outputs.reshape(len(inputs), -1)[:, : trunk.shape[1]]
+        residual = keys.residual.take(order, axis=0)
+        return cls(predictor, np.flatnonzero(is_had), order, local[order], trunk, residual)
 
-    def for_nobody(self) -> Floats:
-        """Timings by keystrokes: the population's densities, as a blank profile gives them."""
-        blank = np.zeros((1, OVERALL), "f4"), np.zeros((1, len(self.contexts), ENTRY), "f4")
-        return np.asarray(self._densities(*blank)[:, 0])
+    def for_each(
+        self, people: Ints, embeddings: Embeddings
+    ) -> Iterator[tuple[Ints, slice, Floats, Floats]]:
+        """Some keystrokes, some of the people, and their densities by timing, keystroke and person.
 
-    def for_each(self, people: Ints, embeddings: Embeddings) -> Iterator[tuple[slice, Floats]]:
-        """For a few of the people at a time: timings by people by keystrokes."""
-        step = max(PAIRS_AT_ONCE // len(self.local), 1)
-        for start in range(0, len(people), step):
-            some = people[start : start + step]
-            rows = embeddings.index.take(some[:, None] * embeddings.index.shape[1] + self.contexts)
-            found = self._densities(embeddings.overall[some], embeddings.entries.take(rows, axis=0))
-            yield slice(start, start + step), found
-
-    def _densities(self, overall: Floats, entries: Floats) -> Floats:
+        Last come the population's, as a blank profile gives them.
+        """
         first, last = self.predictor.decoder.weights
         first_bias, last_bias = self.predictor.decoder.biases
-        # The kernels check no bounds, and a model may come from a file: hence each reshape.
-        overall = overall.reshape(len(overall), OVERALL)
-        by_person = np.einsum("pi,ih->ph", overall, first[:OVERALL]) + first_bias
-        hidden, errors = _first_layer(
-            self.trunk,
-            self.residual,
-            self.local,
-            self.kinds,
-            overall,
-            by_person,
-            entries.reshape(len(overall), len(self.contexts), ENTRY),
-            first[OVERALL:].reshape(CONTEXTS, ENTRY, DECODER_UNITS),
-        )
-        outputs = last.reshape(DECODER_UNITS, OUTPUTS).T @ hidden.transpose(0, 2, 1)
-        found = densities(outputs, last_bias.reshape(OUTPUTS), errors).transpose(1, 0, 2)
-        return found.reshape(PREDICTED, len(overall), -1)[..., : self.count]
+        # The kernel checks no bounds, and a model may come from a file: hence each reshape.
+        of_contexts = first[OVERALL:].reshape(CONTEXTS, ENTRY, DECODER_UNITS)
+        layers = of_contexts, last.reshape(DECODER_UNITS, OUTPUTS), last_bias.reshape(OUTPUTS)
+        for some in _slices(len(people), PEOPLE_AT_ONCE - 1):
+            count = len(people[some])
+            overall = np.zeros((count + VECTOR - count % VECTOR, OVERALL), np.float32)
+            rows = np.zeros((len(self.contexts), len(overall)), np.int32)
+            overall[:count] = embeddings.overall[people[some]]
+            rows[:, :count] = embeddings.index[people[some], self.contexts[:, None]]
+            entries = embeddings.entries.take(rows, axis=0).reshape(*rows.shape, ENTRY)
+            by_person = np.einsum("pi,ih->ph", overall, first[:OVERALL]) + first_bias
+            theirs = overall.T.copy(), by_person.T.copy(), entries.swapaxes(1, 2).copy()
+            for keys in _slices(len(self.order), KEYS_AT_ONCE):
+                own = self.local[keys], self.trunk[keys], self.residual[keys]
+                found = _decoded(*own, *theirs, *layers)
+                yield self.order[keys], some, found[..., :count], found[..., count, None]
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "nsz", "reassoc"})
-def _first_layer(
+def _slices(count: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, count, step)]
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+def _decoded(
+    local: Ints,
     trunk: Floats,
     residual: Floats,
-    local: Ints,
-    kinds: Ints,
     overall: Floats,
     by_person: Floats,
     entries: Floats,
-    weights: Floats,
-) -> tuple[Floats, Floats]:
-    """The hidden units of each pair, and the errors of its first guess, in blocks."""
-    blocks, units = len(local) // BLOCK, weights.shape[2]  # a constant would be unrolled instead
-    hidden = np.empty((len(entries) * blocks, BLOCK, units), np.float32)
-    errors = np.empty((len(hidden), PREDICTED, BLOCK), np.float32)
-    part = np.empty((len(kinds), units), np.float32)  # of each context
-    for p in range(len(entries)):
-        for u, kind in enumerate(kinds):
-            if entries[p, u, 0] == 0:
+    of_contexts: Floats,
+    last: Floats,
+    bias: Floats,
+) -> Floats:
+    """The last axis of `overall`, `by_person` and `entries` is the people's."""
+    people = entries.shape[2]
+    found = np.empty((PREDICTED, len(local), people), np.float32)
+    # With rows of a constant length, the compiler can tell at little cost that none overlap.
+    own = np.empty((CONTEXTS, ENTRY, PEOPLE_AT_ONCE), np.float32)
+    sums = np.empty((1 + CONTEXTS, DECODER_UNITS, PEOPLE_AT_ONCE), np.float32)  # cumulative
+    hidden = np.empty((DECODER_UNITS, PEOPLE_AT_ONCE), np.float32)
+    outputs = np.empty((OUTPUTS, PEOPLE_AT_ONCE), np.float32)
+    errors = np.empty((PREDICTED, PEOPLE_AT_ONCE), np.float32)
+    for h in range(DECODER_UNITS):
+        for p in range(people):
+            sums[0, h, p] = by_person[h, p]
+    for k in range(len(local)):
+        shared = 0
+        while k and shared < CONTEXTS and local[k, shared] == local[k - 1, shared]:
+            shared += 1
+        for c in range(shared, CONTEXTS):
+            context, kind = local[k, c], KINDS[c]
+            for i in range(ENTRY):
+                for p in range(people):
+                    own[kind, i, p] = entries[context, i, p]
+            for h in range(DECODER_UNITS):
+                for p in range(people):
+                    total = sums[c, h, p]
+                    for i in range(ENTRY):
+                        total += own[kind, i, p] * of_contexts[kind, i, h]
+                    sums[c + 1, h, p] = total
+        for h in range(DECODER_UNITS):
+            of_key = trunk[k, GATES + h]
+            for p in range(people):
+                total = sums[CONTEXTS, h, p] + of_key
+                hidden[h, p] = total if total > 0 else ZERO
+        for o in range(OUTPUTS):
+            for p in range(people):
+                total = bias[o]
                 for h in range(DECODER_UNITS):
-                    part[u, h] = ZERO
-                continue
-            for h in range(units):
-                total = ZERO
-                for i in range(ENTRY):
-                    total += entries[p, u, i] * weights[kind, i, h]
-                part[u, h] = total
-        for k in range(len(local)):
-            block, at = p * blocks + k // BLOCK, k % BLOCK
-            a, b, c, d, e, f, g = local[k]  # a loop over them would not be vectorised
-            for h in range(units):
-                total = trunk[k, GATES + h] + by_person[p, h] + part[a, h] + part[b, h]
-                total += part[c, h] + part[d, h] + part[e, h] + part[f, h] + part[g, h]
-                hidden[block, at, h] = total if total > 0 else ZERO
-            for t in range(PREDICTED):
-                guess = trunk[k, t] * overall[p, t]
-                for i in range(CONTEXTS):
-                    guess += trunk[k, PREDICTED * (1 + i) + t] * entries[p, local[k, i], 1 + t]
-                errors[block, t, at] = residual[k, t] - guess
-    return hidden, errors
+                    total += hidden[h, p] * last[h, o]
+                outputs[o, p] = total
+        for t in range(PREDICTED):
+            for p in range(people):
+                guess = trunk[k, t] * overall[t, p]
+                for c in range(CONTEXTS):
+                    guess += trunk[k, PREDICTED * (1 + c) + t] * own[c, 1 + t, p]
+                errors[t, p] = residual[k, t] - guess
+        densities(outputs, errors, found, k)
+    return found

@@ -15,6 +15,7 @@ from samehand.algorithms.keys.predictor import (
     OVERALL,
     PERSON_PRIOR,
     Predictor,
+    sums,
 )
 from samehand.core.arrays import Floats, Ints
 
@@ -52,10 +53,11 @@ def gradients(predictor: Predictor, episode: Episode) -> tuple[Floats, ...]:
     at_gates = at_errors.T @ (TIMING_OF_GATE / -count) * means
     at_shared = np.hstack([at_gates, at_decoder_sums, at_encoder_sums])
     at_trunk, at_trunk_sums = predictor.trunk.backward(trunk, at_shared)
-    at_symbols = np.zeros_like(predictor.symbols)
-    at_embedded = at_trunk_sums @ predictor.trunk.weights[0][: NEIGHBOURS * at_symbols.shape[1]].T
+    at_embedded = (
+        at_trunk_sums @ predictor.trunk.weights[0][: NEIGHBOURS * predictor.symbols.shape[1]].T
+    )
     rows = predictor.symbol.take(keys.context[:, :NEIGHBOURS]).ravel()
-    _add_rows(at_symbols, rows, at_embedded.reshape(len(rows), -1))
+    at_symbols = sums(at_embedded.reshape(len(rows), -1), rows, len(predictor.symbols))
     return at_symbols, *at_trunk.parameters, *at_encoder.parameters, *at_decoder.parameters
 
 
@@ -84,10 +86,3 @@ def _others(terms: Floats, context: Ints, offsets: Ints, who: Ints, unknown: int
                         for e in range(ENTRY):
                             totals[row, e] += terms[k, c, e]
     return found
-
-
-@njit(cache=True, nogil=True)
-def _add_rows(totals: Floats, rows: Ints, values: Floats) -> None:
-    for at in range(len(rows)):
-        for column in range(values.shape[1]):
-            totals[rows[at], column] += values[at, column]

@@ -52,30 +52,21 @@ def _regressor(up_down: Any) -> Any:
     return np.fmin(above, LARGEST_REGRESSOR) + np.fmax(below, -LARGEST_REGRESSOR)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def densities(outputs: Floats, bias: Floats, errors: Floats) -> Floats:
-    """In the shape of the errors: blocks by timings by keystrokes. It is 1 where one is NaN."""
-    count = errors.shape[2]
-    found = np.empty(errors.shape, errors.dtype)
-    gap, mass, total = np.empty((3, count), errors.dtype)
-    for b in range(len(errors)):
-        for t in range(PREDICTED):
-            for i in range(count):
-                slope = ZERO if t else outputs[b, OUTPUTS - 1, i] + bias[OUTPUTS - 1]
-                gap[i] = errors[b, t, i] - slope * _regressor(errors[b, 1, i])
-                mass[i] = total[i] = ZERO
+@njit(inline="always")
+def densities(outputs: Floats, errors: Floats, found: Floats, row: int) -> None:
+    """Fills a row of `found` for each timing, with 1 where the error is NaN. Changes the errors."""
+    for i in range(found.shape[2]):
+        errors[0, i] -= outputs[OUTPUTS - 1, i] * _regressor(errors[1, i])
+    for t in range(PREDICTED):
+        for i in range(found.shape[2]):
+            mass = total = ZERO
             for c in range(COMPONENTS):
-                row = 3 * (t * COMPONENTS + c)
-                first, centre, last = bias[row], bias[row + 1] + OFFSETS[c], bias[row + 2]
-                for i in range(count):
-                    weight = _positive(outputs[b, row, i] + first)[0]
-                    width = FIRST_WIDTH * _positive(outputs[b, row + 2, i] + last)[0] + NARROWEST
-                    density, _ = _student(gap[i] - outputs[b, row + 1, i] - centre, width)
-                    mass[i] += weight
-                    total[i] += weight * density
-            for i in range(count):
-                found[b, t, i] = ONE if np.isnan(gap[i]) else total[i] / mass[i] + LEAST
-    return found
+                at = 3 * (t * COMPONENTS + c)
+                weight = _positive(outputs[at, i])[0]
+                width = FIRST_WIDTH * _positive(outputs[at + 2, i])[0] + NARROWEST
+                mass += weight
+                total += weight * _student(errors[t, i] - outputs[at + 1, i] - OFFSETS[c], width)[0]
+            found[t, row, i] = ONE if np.isnan(errors[t, i]) else total / mass + LEAST
 
 
 def gradients(outputs: Floats, errors: Floats) -> tuple[Floats, Floats]:

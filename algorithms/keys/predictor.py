@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import njit
 
 from samehand.algorithms.keys.keystrokes import (
     CONTEXTS,
@@ -22,7 +23,6 @@ from samehand.algorithms.keys.keystrokes import (
 )
 from samehand.algorithms.keys.network import Network
 from samehand.core.arrays import Bools, Floats, Ints
-from samehand.plugins import clock
 
 # Chosen on Aalto's first 1,000 people.
 OVERALL_SIZE, CONTEXT_SIZE = 16, 4  # learnt dimensions of an embedding, beside the mean residuals
@@ -159,9 +159,16 @@ class Predictor:
 
 
 def sums(values: Floats, group: Ints, groups: int) -> Floats:
-    """The sum of the rows in each group; several times quicker than np.add.at."""
-    with clock.paused():  # slow to import, and a stored model only decodes
-        from scipy.sparse import csc_array
+    """The sum of the rows in each group."""
+    totals = np.zeros((groups, values.shape[1]), values.dtype)
+    add_rows(totals, group, values, 0)
+    return totals
 
-    layout = np.ones(len(group), np.float32), group, np.arange(len(group) + 1)
-    return np.asarray(csc_array(layout, shape=(groups, len(group))) @ values)
+
+@njit(cache=True, nogil=True)
+def add_rows(totals: Floats, rows: Ints, values: Floats, first: int) -> None:
+    """As np.add.at, from the column `first` on, but many times quicker."""
+    for at in range(len(rows)):
+        total = totals[rows[at], first:]
+        for column in range(values.shape[1]):
+            total[column] += values[at, column]

@@ -13,7 +13,7 @@ from samehand.algorithms.keys.keystrokes import (
     Strokes,
     latest,
 )
-from samehand.algorithms.keys.predictor import Embeddings, Predictor
+from samehand.algorithms.keys.predictor import Embeddings, Predictor, add_rows
 from samehand.core.arrays import Floats, Ints, Rows, evenly, placed
 from samehand.errors import NotApplicable
 from samehand.plugins.samples import Enrolment, Samples
@@ -25,7 +25,7 @@ STRAY_HOLDS = np.float32(0.1)  # the population's weight in a hold's density, be
 RARE_KEY = 0.1, 0.5  # a key that profiles have n times on average weighs (n + first) / (n + second)
 FEWEST_TO_UPDATE = 50  # typists; set by hand
 # Set by hand, to bound the cost.
-KEYS_PER_BLOCK, PEOPLE_PER_BLOCK, ROUGH_KEYS = 2048, 32, 512
+KEYS_PER_BLOCK, PEOPLE_PER_BLOCK, ROUGH_KEYS = 65_536, 32, 512
 
 
 def _embedded(people: list[Strokes], predictor: Predictor) -> Embeddings:
@@ -89,15 +89,13 @@ class Typists:
         """
         rows, predictor = probes.rows(Keystrokes()), self.predictor
         keys, probe = predictor.inputs(predictor.numbered(rows.values)), rows.group
-        totals, weights = np.zeros((len(claims), len(probes))), self.weights[keys.context[:, 0]]
+        totals, weights = np.zeros((len(probes), len(claims))), self.weights[keys.context[:, 0]]
         for start in range(0, len(probe), KEYS_PER_BLOCK):
-            block = slice(start, start + KEYS_PER_BLOCK)
-            decoding = Decoding.of(predictor, keys.take(block))
-            stray = STRAY_HOLDS * decoding.for_nobody()[0]
-            own, firsts = np.unique(probe[block], return_index=True)
-            for some, (hold, up_down) in decoding.for_each(claims, self.embeddings):
-                logs = np.log((hold + stray) * up_down) * weights[block]
-                totals[some, own] += np.add.reduceat(logs, firsts, axis=1)
-        totals[~self.embeddings.overall[claims].any(axis=1)] = np.nan
+            decoding = Decoding.of(predictor, keys.take(slice(start, start + KEYS_PER_BLOCK)))
+            for at, some, (hold, up_down), usual in decoding.for_each(claims, self.embeddings):
+                logs = np.log((hold + STRAY_HOLDS * usual[0]) * up_down)
+                logs *= weights[start + at, None].astype(np.float32)
+                add_rows(totals, probe[start + at], logs, some.start)
+        totals[:, ~self.embeddings.overall[claims].any(axis=1)] = np.nan
         mass = np.where(rows.sizes, np.bincount(probe, weights, len(probes)), np.nan)
-        return (totals / mass).T
+        return totals / mass[:, None]

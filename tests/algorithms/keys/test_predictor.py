@@ -7,8 +7,7 @@ import pytest
 from scipy.stats import t as student
 
 import samehand
-from samehand.algorithms.keys import keystrokes, mixture, training
-from samehand.algorithms.keys.decoding import Decoding
+from samehand.algorithms.keys import decoding, keystrokes, mixture, training
 from samehand.algorithms.keys.episodes import Episode
 from samehand.algorithms.keys.gradients import gradients
 from samehand.algorithms.keys.keystrokes import Keystrokes
@@ -59,16 +58,22 @@ def plain_densities(predictor, support, query):
     return np.nan_to_num(parts.sum(axis=0) / weight.sum(axis=0), nan=1)
 
 
-def test_decoding_gives_each_pair_s_density(rows):
+def test_decoding_gives_each_pair_s_density(rows, monkeypatch):
+    monkeypatch.setattr(decoding, "KEYS_AT_ONCE", 2 * decoding.BLOCK)
     predictor = untrained(rows, np.float32)
     keys, typist = predictor.inputs(predictor.numbered(rows.values)), WHO[rows.group]
-    decoding, claims = Decoding.of(predictor, keys), np.array([2, 0, 1] * 9)
-    expected = [plain_densities(predictor, keys.take(typist == p), keys) for p in range(4)]
-    blocks = [found for _, found in decoding.for_each(claims, predictor.embed(keys, typist, 3))]
-    assert len(blocks) > 1
-    found = np.concatenate(blocks, axis=1).swapaxes(0, 1)
-    np.testing.assert_allclose(found, np.array(expected)[claims], rtol=2e-3, atol=1e-9)
-    np.testing.assert_allclose(decoding.for_nobody(), expected[3], rtol=2e-3, atol=1e-9)
+    claims, embeddings = np.array([2, 0, 1] * 27), predictor.embed(keys, typist, 3)
+    expected = np.dstack(
+        [plain_densities(predictor, keys.take(typist == p), keys) for p in range(4)]
+    )
+    found = np.zeros(expected[..., claims].shape)
+    blocks = list(decoding.Decoding.of(predictor, keys).for_each(claims, embeddings))
+    assert len(blocks) > 2
+    for at, some, theirs, usual in blocks:
+        found[:, at, some] += theirs
+        np.testing.assert_allclose(usual, expected[:, at, 3:], rtol=2e-3, atol=1e-9)
+    np.testing.assert_allclose(found, expected[..., claims], rtol=2e-3, atol=1e-9)
+    assert np.array_equal(found[..., :3], found[..., -3:])  # whoever is decoded beside them
 
 
 def test_the_gradients_match_finite_differences(rows):
