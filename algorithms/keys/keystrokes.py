@@ -40,6 +40,7 @@ PERSON_SPREAD, CONTEXT_SPREAD = (0.2, 0.3), (0.07, 0.12)
 PASSAGE = 64  # longer samples are read in passages of this many keys
 MOST_CONTEXTS = 4096
 TIMING_RANGE_MS = -2000, 5000
+SLOTS = 16  # of a hash table, for each name
 QUIRKS = 509  # random effects that the contexts share in an augmentation
 
 
@@ -120,8 +121,14 @@ def commonest(names: Ints, most: int) -> Ints:
 
 def numbers(vocabulary: Ints, names: Ints) -> Ints:
     """Each name's position in the ascending vocabulary, or the position past its end."""
-    at = np.searchsorted(vocabulary, names)
-    return np.where(np.append(vocabulary, -1).take(at) == names, at, len(vocabulary))
+    # Most names are found in a hash table, which is several times quicker than a search.
+    padded, slots = np.append(vocabulary, -1), np.zeros(SLOTS * len(vocabulary) + 1, int)
+    slots[vocabulary % len(slots)] = np.arange(len(vocabulary))
+    found = slots.take(names % len(slots))
+    missed = padded.take(found) != names
+    at = np.searchsorted(vocabulary, rest := names[missed])
+    found[missed] = np.where(padded.take(at) == rest, at, len(vocabulary))
+    return found
 
 
 def timings(strokes: Strokes) -> Floats:

@@ -1,6 +1,6 @@
 """The density that a mixture density network (Bishop 1994) sets: Student's t for each timing.
 
-Outputs come in blocks, of OUTPUTS by keystrokes: each component's weight, centre and width, and
+Outputs are OUTPUTS by keystrokes, or by people: each component's weight, centre and width, and
 last the slope of the hold on the up-down time before it. Errors are the timings less their guess.
 """
 
@@ -52,43 +52,71 @@ def _regressor(up_down: Any) -> Any:
     return np.fmin(above, LARGEST_REGRESSOR) + np.fmax(below, -LARGEST_REGRESSOR)
 
 
-@njit(inline="always")
+@register_jitable(inline="always")
+def _mixture(outputs: Floats, error: Any, timing: int, i: int) -> tuple[Any, Any]:
+    """The sum of the components' weights, and of their weighted densities."""
+    mass = total = ZERO
+    for c in range(COMPONENTS):
+        at = 3 * (timing * COMPONENTS + c)
+        weight = _positive(outputs[at, i])[0]
+        width = FIRST_WIDTH * _positive(outputs[at + 2, i])[0] + NARROWEST
+        mass += weight
+        total += weight * _student(error - outputs[at + 1, i] - OFFSETS[c], width)[0]
+    return mass, total
+
+
+@register_jitable(inline="always")
+def _regress(outputs: Floats, errors: Floats, count: int) -> None:
+    """Takes from the holds' errors what the up-down time explains."""
+    for i in range(count):
+        errors[0, i] -= outputs[OUTPUTS - 1, i] * _regressor(errors[1, i])
+
+
+@register_jitable(inline="always")
 def densities(outputs: Floats, errors: Floats, found: Floats, row: int) -> None:
     """Fills a row of `found` for each timing, with 1 where the error is NaN. Changes the errors."""
-    for i in range(found.shape[2]):
-        errors[0, i] -= outputs[OUTPUTS - 1, i] * _regressor(errors[1, i])
+    _regress(outputs, errors, found.shape[2])
     for t in range(PREDICTED):
         for i in range(found.shape[2]):
-            mass = total = ZERO
-            for c in range(COMPONENTS):
-                at = 3 * (t * COMPONENTS + c)
-                weight = _positive(outputs[at, i])[0]
-                width = FIRST_WIDTH * _positive(outputs[at + 2, i])[0] + NARROWEST
-                mass += weight
-                total += weight * _student(errors[t, i] - outputs[at + 1, i] - OFFSETS[c], width)[0]
+            mass, total = _mixture(outputs, errors[t, i], t, i)
             found[t, row, i] = ONE if np.isnan(errors[t, i]) else total / mass + LEAST
 
 
+@njit(cache=True, nogil=True, error_model="numpy")
 def gradients(outputs: Floats, errors: Floats) -> tuple[Floats, Floats]:
-    """Of one block's negative log density, at the outputs and at the errors."""
-    raw_weight, centre, raw_width = np.moveaxis(
-        outputs[:-1].reshape(PREDICTED, COMPONENTS, 3, -1), 2, 0
+    """Of the negative log density, at the outputs and at the errors, which it changes."""
+    count = errors.shape[1]
+    at_outputs, at_errors = (
+        np.empty(outputs.shape, outputs.dtype),
+        np.zeros(errors.shape, errors.dtype),
     )
-    known, regressor = ~np.isnan(errors), _regressor(errors[1])
-    gap = np.where(known, errors, 0)
-    gap[0] -= outputs[-1] * regressor
-    gap = gap[:, None] - centre - OFFSETS[:, None]
-    (weight, weight_root), (excess, width_root) = _positive(raw_weight), _positive(raw_width)
-    weight /= weight.sum(axis=1, keepdims=True)
-    width = FIRST_WIDTH * excess + NARROWEST
-    density, bell = _student(gap, width)
-    share = weight * density * known[:, None]
-    share /= share.sum(axis=1, keepdims=True) + LEAST
-    pull = share * (DEGREES_OF_FREEDOM + 1) / DEGREES_OF_FREEDOM * bell * gap / (width * width)
-    at_weight = (weight * known[:, None] - share) / weight_root
-    at_width = (share - pull * gap) * FIRST_WIDTH * excess / (width * width_root)
-    at_errors = pull.sum(axis=1)
-    at_components = np.stack([at_weight, -pull, at_width], axis=2).reshape(OUTPUTS - 1, -1)
-    at_outputs = np.vstack([at_components, -at_errors[0] * regressor])
-    at_errors[1] -= at_errors[0] * outputs[-1] * (regressor == errors[1])
+    mass, total = np.empty(count, errors.dtype), np.empty(count, errors.dtype)
+    _regress(outputs, errors, count)
+    for t in range(PREDICTED):
+        for i in range(count):
+            mass[i], total[i] = _mixture(outputs, errors[t, i], t, i)
+        for c in range(COMPONENTS):
+            at = 3 * (t * COMPONENTS + c)
+            for i in range(count):
+                weight, weight_root = _positive(outputs[at, i])
+                excess, width_root = _positive(outputs[at + 2, i])
+                width, gap = (
+                    FIRST_WIDTH * excess + NARROWEST,
+                    errors[t, i] - outputs[at + 1, i] - OFFSETS[c],
+                )
+                density, bell = _student(gap, width)
+                share = weight * density / (total[i] + LEAST * mass[i])
+                pull = share * (ONE + ONE / DEGREES_OF_FREEDOM) * bell * gap / (width * width)
+                at_weight = (weight / mass[i] - share) / weight_root
+                at_width = (share - pull * gap) * FIRST_WIDTH * excess / (width * width_root)
+                known = not np.isnan(gap)
+                at_outputs[at, i] = at_weight if known else ZERO
+                at_outputs[at + 1, i] = -pull if known else ZERO
+                at_outputs[at + 2, i] = at_width if known else ZERO
+                at_errors[t, i] += pull if known else ZERO
+    for i in range(count):
+        regressor = _regressor(errors[1, i])
+        at_outputs[OUTPUTS - 1, i] = -at_errors[0, i] * regressor
+        if regressor == errors[1, i]:
+            at_errors[1, i] -= at_errors[0, i] * outputs[OUTPUTS - 1, i]
     return at_outputs, at_errors
