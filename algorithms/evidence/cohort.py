@@ -1,11 +1,13 @@
 """Cohort normalisation: a score against those that the same probe gets from other profiles."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from samehand.core.arrays import Floats, Ints, Rng, evenly
+from samehand.core.arrays import Floats, Ints, Rng, evenly, positions
+from samehand.core.corpus import NOBODY
 from samehand.core.ranges import Count
 from samehand.errors import NotApplicable
 from samehand.plugins.interfaces import Algorithm, Model
@@ -15,6 +17,7 @@ SMALLEST_COHORT = 4  # people; set by hand
 # The nearest scores lie close together, so beyond this many of their standard deviations a score
 # grows only as a logarithm. Chosen on Aalto's first 1,000 people.
 KNEE = 3.0
+ENOUGH_ORIGINALS = 10  # from which a claim's copies leave its cohort too; chosen likewise
 ROUNDING = 1e-12  # a variance
 EXPONENTS = -50, 600  # whose sums stay finite
 
@@ -43,19 +46,46 @@ class TNorm:
         unseen = np.where(makers[:, None] == originals, np.nan, others)
         return np.where(makers[:, None] == claims, usual, self._normalised(scores, claims, unseen))
 
+    @cached_property
+    def _owners(self) -> Ints:
+        """Among a few people, a claim's copies are needed as the others who are most like it."""
+        if self.originals is None or len(np.setdiff1d(self.originals, NOBODY)) < ENOUGH_ORIGINALS:
+            return self.cohort
+        return self.originals
+
     def _normalised(self, scores: Floats, claims: Ints, others: Floats) -> Floats:
-        # All claims share one sum, and each takes from it the score that must not count.
-        surplus = np.where(np.isin(claims, self.cohort), scores, np.nan)
-        if self.nearest and self.nearest < len(self.cohort):
-            others = -np.sort(-others, axis=1)[:, : self.nearest + 1]
-            surplus = np.fmax(surplus, others[:, -1:])
-        count = (~np.isnan(others)).sum(axis=1, keepdims=True) - ~np.isnan(surplus)
-        surplus = np.nan_to_num(surplus)
+        if not len(self.cohort):
+            return np.full(scores.shape, np.nan)
+        nearest = self.nearest or len(self.cohort)
+        people, (count, total, squares) = _sums(others, self._owners, nearest)
+        column = np.where(np.isin(claims, people), people.searchsorted(claims), -1)
         with np.errstate(invalid="ignore", divide="ignore"):
-            mean = (np.nansum(others, axis=1, keepdims=True) - surplus) / count
-            variance = (np.nansum(others**2, axis=1, keepdims=True) - surplus**2) / count - mean**2
-            z = (scores - mean) / np.sqrt(np.maximum(variance, ROUNDING))
+            mean = total / count
+            spread = np.sqrt(np.maximum(squares / count - mean**2, ROUNDING))
+            z = (scores - mean[:, column]) / spread[:, column]
         return np.asarray(KNEE * np.arcsinh(z / KNEE) if self.nearest else z)
+
+
+def _sums(scores: Floats, owners: Ints, nearest: int) -> tuple[Ints, Floats]:
+    """The people in a cohort, and the count, sum and sum of squares of each probe's best scores.
+
+    There is a column for each person, without their own scores, and a last one with everyone's.
+    """
+    order = np.argsort(-scores, axis=1)
+    ranked = np.take_along_axis(scores, order, axis=1)
+    known = ~np.isnan(ranked)
+    ranked = np.where(known, ranked, 0)
+    people, starts, person = np.unique(np.sort(owners), return_index=True, return_inverse=True)
+    # Each of a person's own scores among the best gives its place to the next in rank.
+    ranks = np.argsort(owners[order], axis=1, kind="stable")
+    is_replaced = ranks - positions(person) < nearest
+    further = np.pad(np.add.reduceat(is_replaced, starts, axis=1), ((0, 0), (0, 1)))
+    last, sums = np.minimum(nearest + further, len(owners)) - 1, []
+    for terms in (known, ranked, ranked**2):
+        sums.append(np.take_along_axis(terms.cumsum(axis=1), last, axis=1))
+        own = np.take_along_axis(terms, ranks, axis=1) * is_replaced
+        sums[-1][:, :-1] -= np.add.reduceat(own, starts, axis=1)
+    return people, np.array(sums, float)
 
 
 def soft_maximum(

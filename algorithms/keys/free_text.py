@@ -30,10 +30,12 @@ from samehand.plugins.interfaces import Algorithm
 from samehand.plugins.samples import Enrolment
 
 # Chosen on Aalto's first 1,000 people, and on BB-MAS's and KMT's development samples.
-COHORT = 100  # enrolled profiles at most; augmented copies make up a smaller one
-FEWEST_ALIKE = 40  # enrolled profiles and copies in it, in case a background is unlike them
-MOST_OTHERS = 400  # of a background, as many join it as are enrolled: that at most doubles the cost
-NEAREST_SHARE = 0.15  # of either part
+# The cohort has the enrolled and augmented copies of them, so many for each within a range.
+# A background person replaces two.
+COHORT, COHORT_PER_PERSON = (100, 200), 20
+FEWEST_ALIKE = 40  # of the enrolled and their copies, in case a background is unlike them
+OTHERS = 100, 400  # of a background, as many join it as are enrolled, within this range
+NEAREST_SHARE = 0.15  # of the larger part
 PRIOR = Prior((1.3,))
 # Held-out trials do not show how far people's typing moves with their task, so strong evidence
 # against a claim is discounted. Chosen on the development samples of four corpora.
@@ -87,7 +89,7 @@ class FreeText(Algorithm):
                 predictor = adapted(predictor, people, steps, rng)
         else:
             predictor = trained(_training(enrolment, held_out), self.steps, rng, self.without)
-        others = min(max(enrolment.profiles, COHORT), MOST_OTHERS)
+        others = int(np.clip(enrolment.profiles, *OTHERS))
         if held_out:
             # Each probe's maker leaves the cohort, which spares a training for each group of them.
             model = _enrolled(held_out.enrolment, predictor, others, rng)
@@ -158,14 +160,15 @@ def _enrolled(enrolment: Enrolment, predictor: Predictor, most: int, rng: Rng) -
         some = background.only(evenly(background.profiles, most))
         people = latest(some, int(np.median(typed.sizes)) + PASSAGE)
         others = [strokes for strokes in numbered(people) if len(strokes)]
-    own, members = numbered(typed), evenly(len(typed), COHORT)
-    members = members[typed.sizes[members] > 0]
-    wanted = max(COHORT - len(others), FEWEST_ALIKE) - len(members)
-    copied = np.resize(members, max(wanted, 0) if len(members) else 0)
+    own, members = numbered(typed), np.flatnonzero(typed.sizes)
+    size = int(np.clip(COHORT_PER_PERSON * len(members), *COHORT))
+    alike = max(size - 2 * len(others), FEWEST_ALIKE)
+    members = members[evenly(len(members), max(alike, COHORT[0]))]
+    copied = np.resize(members, max(alike - len(members), 0) if len(members) else 0)
+    nearest = round(NEAREST_SHARE * max(len(members) + len(copied), len(others)))
     originals = np.concatenate([np.full(len(others), NOBODY), copied, members])
     if len(copied):
         copies = Rows.of([own[at] for at in copied])
         others += list(Rows(augmented(copies.values, copies.group, rng), copies.offsets))
     cohort = np.append(np.arange(-len(others), 0), members)
-    norm = TNorm(cohort, round(NEAREST_SHARE * min(len(cohort), most)), originals)
-    return Normalised(Typists.of(predictor, own, others), norm)
+    return Normalised(Typists.of(predictor, own, others), TNorm(cohort, nearest, originals))

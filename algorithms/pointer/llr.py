@@ -19,6 +19,9 @@ from samehand.plugins.samples import Enrolment, Samples
 # Chosen on the development splits of SapiMouse, Balabit and KMT.
 FEW_PEOPLE = 8  # up to so many, each long enrolment also has a one-class model,
 ONE_CLASS_WEIGHT = 2  # which weighs as much as this many of the people
+# A stranger can be more like a profile than anyone in its calibration was, so beyond this many nats
+# the evidence for a claim grows as a logarithm.
+KNEE = 3.0
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,7 @@ class PointerModel:
         ratios = calibration(scores, np.bincount(probes.members.group, sizes, len(probes)))
         if self.alone or self.short:
             ratios = share * second + (1 - share) * ratios
+        ratios = np.minimum(ratios, KNEE * np.arcsinh(ratios / KNEE))
         return self.strays.capped(ratios, probes, claims) if self.strays else ratios
 
 

@@ -61,6 +61,20 @@ def test_t_norm_matches_brute_force(nearest, makers, copies):
         np.testing.assert_allclose(found[probe, claim], expected)
 
 
+@pytest.mark.parametrize("nearest", [1, 7, 100])
+def test_among_enough_people_a_claims_copies_leave_its_cohort(nearest):
+    rng = np.random.default_rng(0)
+    originals = np.concatenate([np.arange(12), rng.integers(-1, 12, 48)])
+    scores, others = rng.normal(size=(20, 14)), rng.normal(size=(20, 60))
+    others[rng.random(others.shape) < 0.2] = np.nan
+    found = TNorm(np.arange(60), nearest + 1, originals)(scores, np.arange(14), others)
+    for probe, claim in np.ndindex(found.shape):
+        counted = others[probe, (originals != claim) & ~np.isnan(others[probe])]
+        best = np.sort(counted)[::-1][: nearest + 1]
+        z = (scores[probe, claim] - best.mean()) / best.std()
+        assert found[probe, claim] == pytest.approx(KNEE * np.arcsinh(z / KNEE))
+
+
 @pytest.mark.parametrize(("people", "others"), [(3, 0), (5000, 0), (1, 1000)])
 def test_held_out_trials_are_bounded_truthful_and_out_of_sample(people, others):
     background = enrolment(others, 60, first=people) if others else None
