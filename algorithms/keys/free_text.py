@@ -34,7 +34,8 @@ from samehand.plugins.samples import Enrolment
 # A background person replaces two.
 COHORT, COHORT_PER_PERSON = (100, 200), 20
 FEWEST_ALIKE = 40  # of the enrolled and their copies, in case a background is unlike them
-OTHERS = 100, 400  # of a background, as many join it as are enrolled, within this range
+# Of a background, as many join it as are enrolled, or as fill it: that at most doubles the cost.
+MOST_OTHERS = 400
 NEAREST_SHARE = 0.15  # of the larger part
 PRIOR = Prior((1.3,))
 # Held-out trials do not show how far people's typing moves with their task, so strong evidence
@@ -89,7 +90,7 @@ class FreeText(Algorithm):
                 predictor = adapted(predictor, people, steps, rng)
         else:
             predictor = trained(_training(enrolment, held_out), self.steps, rng, self.without)
-        others = int(np.clip(enrolment.profiles, *OTHERS))
+        others = min(max(enrolment.profiles, COHORT[1] - enrolment.profiles), MOST_OTHERS)
         if held_out:
             # Each probe's maker leaves the cohort, which spares a training for each group of them.
             model = _enrolled(held_out.enrolment, predictor, others, rng)

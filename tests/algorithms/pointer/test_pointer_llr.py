@@ -161,6 +161,15 @@ def test_longer_probes_carry_more_evidence(corpus):
     assert np.diag(model.score(pooled, np.arange(16))).mean() > scores[genuine].mean() > 0
 
 
+def test_only_the_evidence_for_a_claim_is_compressed(corpus, monkeypatch):
+    model = fitted(corpus)
+    scores, _ = tried(corpus, model)
+    monkeypatch.setattr("samehand.algorithms.pointer.llr.KNEE", 1e9)
+    plain, _ = tried(corpus, model)
+    assert plain.max() > 3
+    assert scores == pytest.approx(np.where(plain > 0, 3 * np.arcsinh(plain / 3), plain))
+
+
 def test_scores_match_their_formula(corpus):
     fit, _ = fitted(corpus).compared
     vectors = fit.vectors(Workspace.of(corpus).view(PointerCodes()).take(np.arange(5)))
