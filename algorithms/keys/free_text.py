@@ -31,12 +31,12 @@ from samehand.plugins.samples import Enrolment
 
 # Chosen on Aalto's first 1,000 people, and on BB-MAS's and KMT's development samples.
 # The cohort has the enrolled and augmented copies of them, so many for each within a range.
-# A background person replaces two.
+# A background person replaces two, while it stays in that range.
 COHORT, COHORT_PER_PERSON = (100, 200), 20
 FEWEST_ALIKE = 40  # of the enrolled and their copies, in case a background is unlike them
 # Of a background, as many join it as are enrolled, or as fill it: that at most doubles the cost.
 MOST_OTHERS = 400
-NEAREST_SHARE = 0.15  # of the larger part
+NEAREST_SHARE = 0.15  # of the larger part, or of the smallest cohort
 PRIOR = Prior((1.3,))
 # Held-out trials do not show how far people's typing moves with their task, so strong evidence
 # against a claim is discounted. Chosen on the development samples of four corpora.
@@ -163,10 +163,10 @@ def _enrolled(enrolment: Enrolment, predictor: Predictor, most: int, rng: Rng) -
         others = [strokes for strokes in numbered(people) if len(strokes)]
     own, members = numbered(typed), np.flatnonzero(typed.sizes)
     size = int(np.clip(COHORT_PER_PERSON * len(members), *COHORT))
-    alike = max(size - 2 * len(others), FEWEST_ALIKE)
+    alike = max(size - 2 * len(others), COHORT[0] - len(others), FEWEST_ALIKE)
     members = members[evenly(len(members), max(alike, COHORT[0]))]
     copied = np.resize(members, max(alike - len(members), 0) if len(members) else 0)
-    nearest = round(NEAREST_SHARE * max(len(members) + len(copied), len(others)))
+    nearest = round(NEAREST_SHARE * max(len(members) + len(copied), len(others), COHORT[0]))
     originals = np.concatenate([np.full(len(others), NOBODY), copied, members])
     if len(copied):
         copies = Rows.of([own[at] for at in copied])

@@ -10,6 +10,7 @@ import pytest
 
 import samehand
 from samehand.algorithms.keys import free_text, mismatch
+from samehand.evaluation.enrolment import enrol
 from samehand.plugins import population
 
 SYSTEM = "free-text:steps=30"
@@ -100,3 +101,15 @@ def test_a_cache_that_cannot_be_written_only_costs_time(people, caplog):
     Path(os.environ["SAMEHAND_CACHE"], "models").write_text("in the way")
     assert samehand.compare(people(4), SYSTEM, background=people(24, 69))["status"][0] == "ok"
     assert "is not kept" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("enrolled", "others", "size", "nearest"),
+    [(3, 0, 100, 15), (10, 0, 200, 30), (3, 30, 100, 15), (10, 30, 170, 21), (10, 59, 141, 15)],
+)
+def test_the_cohort_is_as_documented(monkeypatch, people, enrolled, others, size, nearest):
+    models, background = answers_of(monkeypatch, "_enrolled"), people(10, 10 + others)
+    corpus = replace(people(enrolled), background=background if others else None)
+    fold = samehand.Fold("", np.arange(corpus.samples.height), samehand.Trials.of(np.arange(1)))
+    enrol(corpus, fold, 0)[0].fit(free_text.FreeText(steps=1))
+    assert (len(models[-1].norm.cohort), models[-1].norm.nearest) == (size, nearest)
