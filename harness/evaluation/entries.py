@@ -13,7 +13,7 @@ import polars as pl
 
 from samehand.core.arrays import groups
 from samehand.core.corpus import Corpus
-from samehand.core.outcome import Outcome
+from samehand.core.outcome import UNDECIDED, Outcome
 from samehand.errors import InputError
 from samehand.evaluation import choices
 from samehand.evaluation.commands import command_of
@@ -102,6 +102,7 @@ class Entry:
             finished=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
             result=self.name,
             seed_noise=outcome.seed_noise,
+            notes=row.notes + _partly_decided(row.system, outcome),
         )
         rows = (each for g in groupings for each in group_rows(row, corpus, outcome, g, names))
         with ThreadPoolExecutor(1) as beside:  # the groups take as long as the whole
@@ -116,6 +117,13 @@ class Entry:
         row = with_ratios(_mean([self.seeds[repeat] for repeat in range(self.task.repeats)]))
         notes = outside.notes(row.system, self.system.algorithm, row.values)
         return replace(row, notes=(*row.notes, *notes))
+
+
+def _partly_decided(system: str, outcome: Outcome) -> tuple[str, ...]:
+    undecided = outcome.level == UNDECIDED
+    if undecided.all() or not undecided.any():
+        return ()
+    return (f"{system}: FAR and FRR leave out the folds whose dev trials gave no threshold.",)
 
 
 def _mean(seeds: list[Result]) -> Result:

@@ -125,7 +125,10 @@ def _by_grade(tried: Outcome, far: float | None) -> Floats:
     found = []
     for grade in range(1, tried.levels):
         above, below = tried.score[tried.grade >= grade], tried.score[tried.grade < grade]
-        if not len(below) or (far is None and not len(above)):
+        if len(below) and (far is not None or len(above)):
+            found.append(threshold(above, below, far))
+        elif grade == tried.levels // 2:  # the one that accepts or rejects
             return NO_THRESHOLDS
-        found.append(threshold(above, below, far))
+        else:  # a level at either end that no dev trial has is never predicted
+            found.append(np.inf if len(below) else -np.inf)
     return np.maximum.accumulate(found)

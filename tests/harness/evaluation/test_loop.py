@@ -154,3 +154,24 @@ def test_a_threshold_holds_for_a_model_whose_scores_rise_with_its_enrolment():
     samehand.enrol("profiles", "synthetic:users=12", Rising(), far=0.1)
     strangers = samehand.verify("profiles", "synthetic:users=12", "user1", system=Rising(), seed=9)
     assert (strangers["decision"] == "accept").mean() < 0.3
+
+
+def test_graded_folds_whose_dev_trials_lack_an_outer_level_are_decided():
+    row = samehand.compare("synthetic-search:profiles=4", "rf2", scores="s.csv").row(0, named=True)
+    trials = pl.read_csv("s.csv")
+    assert not trials["accepted"].has_nulls()
+    assert row["frr"] == pytest.approx(1 - trials.filter(genuine=1)["accepted"].mean())
+
+
+def test_a_note_says_if_only_some_folds_have_a_threshold():
+    @dataclass(frozen=True)
+    class OneWithoutDev(samehand.Protocol):
+        def folds(self, corpus, rng):
+            *_, first, second = folds(corpus)
+            return [first, replace(second, dev=None)]
+
+    usual, partly = (
+        samehand.compare("synthetic:users=8", "manhattan", protocol=protocol)["notes"][0]
+        for protocol in ("default", OneWithoutDev())
+    )
+    assert "gave no threshold" in partly and "gave no threshold" not in usual
