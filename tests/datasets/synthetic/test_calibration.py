@@ -50,7 +50,7 @@ def test_a_fit_to_half_the_people_has_the_statistics_of_the_others(real_data, na
     people = list(corpus.people)
     seen, unseen = (measure(of_people(corpus, people[n::2]), design.traits) for n in (0, 1))
     blank = {t: Trait(found["median"], noise=found.get("noise", 0)) for t, found in seen.items()}
-    fitted = refit(replace(design, users=len(people[::2]), traits=blank), seen)
+    fitted = refit(replace(design, users=len(people[::2]), traits=blank), seen, rounds=8)
     ours, theirs = near(measure(generate(fitted, 0), design.traits), unseen), near(seen, unseen)
     print(f"\n{name}: {ours:.0%} of statistics are near; {theirs:.0%} of the real half's are")
     assert ours >= 0.8 * theirs

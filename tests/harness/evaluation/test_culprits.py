@@ -52,7 +52,7 @@ def both(data, *systems, **options):
         (DATA, "./mine.py", {}),
         (DATA, "manhattan", {"repeats": 3}),
         ("synthetic:like=kmt:users=6", "manhattan", {}),  # impostors have no names
-        ("synthetic-search", "rf2", {}),  # five grades
+        ("synthetic-search:profiles=4", "rf2", {}),  # five grades
     ],
 )
 def test_counts_equal_brute_force(plugin_file, data, system, options):

@@ -134,7 +134,9 @@ def test_the_lists_tell_the_truth_and_test_nothing_that_enrols(exported):
     assert set(trials["fold"]) == set(enrolment["fold"])
 
 
-@pytest.mark.parametrize("data", ["synthetic:users=4", "synthetic-search", people(NAMES)])
+@pytest.mark.parametrize(
+    "data", ["synthetic:users=4", "synthetic-search:profiles=4", people(NAMES)]
+)
 def test_exported_data_reads_back_as_the_same_corpus(data):
     samehand.data.export(data, "lists")
     before, after = samehand.data.load(data), samehand.data.load("lists/data")

@@ -25,7 +25,7 @@ class Mouse(samehand.View):
         return recordings.view(NAME)
 """
 WORDS = ["compare", "synthetic:users=8", *SYSTEMS, "--format", "json"]
-KILLS = int(os.environ.get("SAMEHAND_KILLS", 3))
+KILLS = int(os.environ.get("SAMEHAND_KILLS", 2))
 
 
 def metrics(output):

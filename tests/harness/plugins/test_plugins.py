@@ -9,8 +9,11 @@ import samehand
 from samehand.catalogue import KINDS
 from samehand.plugins import registry, specs
 
-# What a protocol or algorithm needs, where the usual examples lack it.
+# What a plugin needs, where the usual examples lack it or are slow. One of each kind tries those.
 DATA = {
+    **dict.fromkeys(["query-llr", "rf2", "smo", "precision"], "synthetic-search:profiles=4"),
+    **dict.fromkeys(["soft-keys", "touchalytics", "touch-llr"], "synthetic:like=phone:users=4"),
+    "recommended": "synthetic:users=4:samples=3",
     "listed": "synthetic:like=sea:users=4",
     "listed-unseen": "synthetic:like=kmt:users=4:named_impostors=true",
     "aalto": "synthetic:like=aalto:users=30",

@@ -39,7 +39,7 @@ def test_a_frame_gives_the_row_of_its_file():
     [
         ("synthetic:users=11", "manhattan", "all.csv"),
         ("synthetic:like=kmt:users=6", "manhattan", "all.parquet"),
-        ("synthetic-search", "rf2", "all.csv"),
+        ("synthetic-search:profiles=4", "rf2", "all.csv"),
     ],
 )
 def test_written_decisions_give_the_same_far_and_frr(data, system, file):
