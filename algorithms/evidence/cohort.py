@@ -83,7 +83,7 @@ def _sums(scores: Floats, owners: Ints, nearest: int) -> tuple[Ints, Floats]:
     last, sums = np.minimum(nearest + further, len(owners)) - 1, []
     for terms in (known, ranked, ranked**2):
         sums.append(np.take_along_axis(terms.cumsum(axis=1), last, axis=1))
-        own = np.take_along_axis(terms, ranks, axis=1) * is_replaced
+        own = np.where(is_replaced, np.take_along_axis(terms, ranks, axis=1), 0)
         sums[-1][:, :-1] -= np.add.reduceat(own, starts, axis=1)
     return people, np.array(sums, float)
 

@@ -67,6 +67,8 @@ def test_among_enough_people_a_claims_copies_leave_its_cohort(nearest):
     originals = np.concatenate([np.arange(12), rng.integers(-1, 12, 48)])
     scores, others = rng.normal(size=(20, 14)), rng.normal(size=(20, 60))
     others[rng.random(others.shape) < 0.2] = np.nan
+    if nearest < 10:  # a rejection outright is never among the nearest
+        others[:, 3] = -np.inf
     found = TNorm(np.arange(60), nearest + 1, originals)(scores, np.arange(14), others)
     for probe, claim in np.ndindex(found.shape):
         counted = others[probe, (originals != claim) & ~np.isnan(others[probe])]
