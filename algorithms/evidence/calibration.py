@@ -67,6 +67,11 @@ class Calibrated:
         return np.where(beyond < 0, self.knee * (np.arcsinh(beyond) - 1), ratios)
 
 
+def compressed(scores: Floats, knee: float) -> Floats:
+    """Nearly as they are within the knee, and growing as a logarithm beyond it."""
+    return np.asarray(knee * np.arcsinh(scores / knee))
+
+
 def calibrated(
     enrolment: Enrolment,
     fit: Callable[[Enrolment], Model],

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from samehand.algorithms.evidence.calibration import compressed
 from samehand.core.arrays import Floats, Ints, Rng, evenly, positions
 from samehand.core.corpus import NOBODY
 from samehand.core.ranges import Count
@@ -63,7 +64,7 @@ class TNorm:
             mean = total / count
             spread = np.sqrt(np.maximum(squares / count - mean**2, ROUNDING))
             z = (scores - mean[:, column]) / spread[:, column]
-        return np.asarray(KNEE * np.arcsinh(z / KNEE) if self.nearest else z)
+        return compressed(z, KNEE) if self.nearest else np.asarray(z)
 
 
 def _sums(scores: Floats, owners: Ints, nearest: int) -> tuple[Ints, Floats]:

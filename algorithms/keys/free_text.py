@@ -34,8 +34,7 @@ from samehand.plugins.samples import Enrolment
 # A background person replaces two, while it stays in that range.
 COHORT, COHORT_PER_PERSON = (100, 200), 20
 FEWEST_ALIKE = 40  # of the enrolled and their copies, in case a background is unlike them
-# Of a background, as many join it as are enrolled, or as fill it: that at most doubles the cost.
-MOST_OTHERS = 400
+MOST_OTHERS = 400  # of a background, as many join it as are enrolled, or as fill it
 NEAREST_SHARE = 0.15  # of the larger part, or of the smallest cohort
 PRIOR = Prior((1.3,))
 # Held-out trials do not show how far people's typing moves with their task, so strong evidence

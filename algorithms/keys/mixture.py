@@ -86,10 +86,8 @@ def densities(outputs: Floats, errors: Floats, found: Floats, row: int) -> None:
 def gradients(outputs: Floats, errors: Floats) -> tuple[Floats, Floats]:
     """Of the negative log density, at the outputs and at the errors, which it changes."""
     count = errors.shape[1]
-    at_outputs, at_errors = (
-        np.empty(outputs.shape, outputs.dtype),
-        np.zeros(errors.shape, errors.dtype),
-    )
+    at_outputs = np.empty(outputs.shape, outputs.dtype)
+    at_errors = np.zeros(errors.shape, errors.dtype)
     mass, total = np.empty(count, errors.dtype), np.empty(count, errors.dtype)
     _regress(outputs, errors, count)
     for t in range(PREDICTED):
@@ -100,10 +98,8 @@ def gradients(outputs: Floats, errors: Floats) -> tuple[Floats, Floats]:
             for i in range(count):
                 weight, weight_root = _positive(outputs[at, i])
                 excess, width_root = _positive(outputs[at + 2, i])
-                width, gap = (
-                    FIRST_WIDTH * excess + NARROWEST,
-                    errors[t, i] - outputs[at + 1, i] - OFFSETS[c],
-                )
+                width = FIRST_WIDTH * excess + NARROWEST
+                gap = errors[t, i] - outputs[at + 1, i] - OFFSETS[c]
                 density, bell = _student(gap, width)
                 share = weight * density / (total[i] + LEAST * mass[i])
                 pull = share * (ONE + ONE / DEGREES_OF_FREEDOM) * bell * gap / (width * width)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from samehand.algorithms.evidence.calibration import compressed
 from samehand.algorithms.pointer.shapes import ORDERS, TERM_WEIGHTS, WAVES, Quantiles
 from samehand.core.arrays import Ints
 
@@ -31,4 +32,4 @@ def log_ratio(own: Quantiles, codes: Ints) -> float:
     variances = np.stack([genuine, genuine + IMPOSTOR_SHIFT**2])
     tails = (DEGREES_OF_FREEDOM + 1) * np.log1p((sums / seen) ** 2 / variances / DEGREES_OF_FREEDOM)
     as_genuine, as_impostor = -(np.log(variances) + tails).sum(axis=(1, 2)) / 2
-    return float(KNEE * np.arcsinh((as_genuine - as_impostor) / REDUNDANCY / KNEE))
+    return float(compressed((as_genuine - as_impostor) / REDUNDANCY, KNEE))

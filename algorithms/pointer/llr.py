@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from samehand.algorithms.evidence.calibration import compressed
 from samehand.algorithms.pointer.alone import log_ratio
 from samehand.algorithms.pointer.calibration import ByLength
 from samehand.algorithms.pointer.chunks import Chunks, codes_of
@@ -112,7 +113,7 @@ class PointerModel:
         ratios = calibration(scores, np.bincount(probes.members.group, sizes, len(probes)))
         if self.alone or self.short:
             ratios = share * second + (1 - share) * ratios
-        ratios = np.minimum(ratios, KNEE * np.arcsinh(ratios / KNEE))
+        ratios = np.minimum(ratios, compressed(ratios, KNEE))
         return self.strays.capped(ratios, probes, claims) if self.strays else ratios
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from samehand.algorithms.evidence.calibration import compressed
 from samehand.algorithms.pointer.codes import STREAMS
 from samehand.algorithms.pointer.shapes import TERM_WEIGHTS, Quantiles, person_means
 from samehand.core.arrays import Floats, Ints, placed
@@ -104,7 +105,7 @@ class TwoCovariance:
         ratios = (near * found) @ profiles - near @ profiles**2 / 2
         ratios += expected - ((near - far) * found**2).sum(axis=1, keepdims=True) / 2
         ratios[~probes.counts.any(axis=(1, 2))] = np.nan
-        return np.asarray(KNEE * np.arcsinh(GAIN * ratios / (expected + SATURATION) / KNEE))
+        return compressed(GAIN * ratios / (expected + SATURATION), KNEE)
 
 
 def _between(means: Floats, errors: Floats) -> Floats:
